@@ -10,7 +10,6 @@ from runreel.diagnose.options import Options
 from runreel.diagnose.rules import RULES
 from runreel.diagnose.scene import Scene
 from runreel.model import Run
-from runreel.model.score import DIAGNOSIS
 
 Rule = Callable[[Run], Iterable[Finding] | None]
 
@@ -84,8 +83,6 @@ def _with_scores(scene: Scene, found: list[Finding]) -> list[Finding]:
 
 def _said(scene: Scene) -> Iterator[Finding]:
     for score in scene.scores:
-        if score.evaluator == DIAGNOSIS:  # an earlier diagnosis is no evidence for this one
-            continue
         unfaithful = score.axis == "faithfulness" and score.passed is False and not score.causes
         who = f"A reviewer ({score.role})" if score.kind == "human" else f"The evaluator {score.evaluator}"
         for cause in ["generation_ungrounded"] if unfaithful else reversed(score.causes):

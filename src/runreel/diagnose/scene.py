@@ -18,7 +18,8 @@ from runreel.diagnose.options import Options
 from runreel.diagnose.terms import Focus, stems
 from runreel.evals.sample import as_text
 from runreel.evals.support import MOST_DOUBTED, source_claims, unsupported
-from runreel.model import Chunk, ModelCall, Retrieval, Run, Score, ToolCall
+from runreel.model import Chunk, ModelCall, Retrieval, Run, ToolCall
+from runreel.model.score import standing
 from runreel.replay.claims import Claim, read_claims, unmatched
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -63,15 +64,6 @@ class Passage:
     @property
     def index(self) -> str:
         return self.retrieval.index or self.retrieval.name
-
-
-def standing(scores: Sequence[Score]) -> list[Score]:
-    """The latest score of each evaluator for each step. A note overrules nothing."""
-    latest = {
-        (score.evaluator, score.span_id, score.passed is None): score
-        for score in sorted(scores, key=lambda score: score.created_at)
-    }
-    return list(latest.values())
 
 
 def request_text(call: ModelCall, *, own_words: bool = True) -> str:

@@ -1,5 +1,6 @@
 """A judgement of one step of one run. Scores are added, never changed."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, get_args
 
@@ -40,3 +41,29 @@ class Score(Struct, kw_only=True):
     cost: float | None = None
     details: dict[str, Any] = {}
     """The evaluator's own evidence, such as what a judge was given. Content, like `explanation`."""
+
+
+def standing(scores: Iterable[Score], *, every_version: bool = False) -> list[Score]:
+    """The judgements that still count, oldest first.
+
+    A result supersedes the same scorer's earlier one on that step; a note supersedes nothing. An evaluator's
+    latest version supersedes its others, unless `every_version` is wanted, as it is for their series.
+    """
+    latest: dict[object, Score] = {}
+    newest: dict[object, str] = {}
+    judgements = [score for score in scores if score.evaluator != DIAGNOSIS]
+    judgements.sort(key=lambda score: score.created_at)
+    for score in judgements:
+        aim = score.evaluator, score.axis, score.span_id
+        if (score.passed, score.value, score.label) == (None, None, None):
+            latest[id(score)] = score
+        else:
+            latest[aim, score.version, score.role, score.author] = score
+            newest[aim] = score.version
+    return [
+        score
+        for score in sorted(latest.values(), key=lambda score: score.created_at)
+        if every_version
+        or id(score) in latest
+        or score.version == newest[score.evaluator, score.axis, score.span_id]
+    ]

@@ -13,8 +13,8 @@ from msgspec.structs import asdict
 
 from runreel.client import Trace
 from runreel.conventions import Pricing
-from runreel.model import ModelCall, Run, Score
-from runreel.model.score import DIAGNOSIS, PASSES
+from runreel.model import ModelCall, Run
+from runreel.model.score import DIAGNOSIS, PASSES, standing
 from runreel.store.traces import derive_run
 from runreel.store.words import words_of_trace
 
@@ -69,9 +69,7 @@ def summarise(trace: Trace, prices: Prices, earlier: dict[str, Any] | None = Non
 def _run_row(run: Run) -> dict[str, Any]:
     """The engine stores None as '' in the columns that cannot be null."""
     calls = run.model_calls
-    scores = _standing([score for score in run.scores if score.evaluator != DIAGNOSIS])
-    newest = {(score.evaluator, score.axis, score.span_id): score.version for score in scores}
-    current = [s for s in scores if s.version == newest[s.evaluator, s.axis, s.span_id]]
+    scores, current = standing(run.scores, every_version=True), standing(run.scores)
     costs = _cost_by_model(calls)
     verdicts = [score.label for score in scores if score.kind == "human" and score.label]
     cleared = verdicts and PASSES.get(verdicts[-1])
@@ -131,16 +129,6 @@ def _text_row(run: Run, trace: Trace) -> dict[str, Any]:
         "answer": (run.answer or "")[:PREVIEW_LENGTH],
         "words": words_of_trace(trace),
     }
-
-
-def _standing(scores: list[Score]) -> list[Score]:
-    """The scores that no later result from the same source on the same step has superseded, oldest first."""
-    latest: dict[object, Score] = {}
-    for score in scores:
-        has_result = (score.passed, score.value, score.label) != (None, None, None)
-        source = (score.evaluator, score.version, score.axis, score.span_id, score.role, score.author)
-        latest[source if has_result else score.id] = score
-    return sorted(latest.values(), key=lambda score: score.created_at)
 
 
 def _cost_by_model(calls: list[ModelCall]) -> dict[str, float | None]:

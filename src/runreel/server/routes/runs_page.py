@@ -9,7 +9,7 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from runreel.client import RunFilter, RunPage
-from runreel.diagnose.scene import standing
+from runreel.model.score import standing
 from runreel.server.auth import allow
 from runreel.server.context import ListQuery, project_of, query_of, services, visible
 from runreel.server.pages import go, page

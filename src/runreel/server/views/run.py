@@ -7,8 +7,8 @@ from runreel.client import display
 from runreel.client.calibrations import Calibration, uncalibrated
 from runreel.diagnose import Diagnosis, Finding
 from runreel.diagnose.currency import moment
-from runreel.diagnose.scene import standing
 from runreel.model import Chunk, ModelCall, Retrieval, Run, Score, ToolCall
+from runreel.model.score import standing
 from runreel.server.views.marking import Marker
 from runreel.server.views.verdicts import verdict_of
 
