@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from runreel.cli.table import one_line, table
 from runreel.evals.reports import view
-from runreel.evals.reports.phrases import some
 from runreel.evals.reports.report import Report
+from runreel.replay.phrases import some
 
 WIDTH = 160
 MOST = {"broken": 10, "fixed": 5, "error": 5, "failed": 5, "flaky": 0}

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from runreel.conventions.dialogue import last
 from runreel.conventions.facts import Facts
-from runreel.conventions.values import count
 from runreel.model import Chunk, ModelCall, Run, Signals
+from runreel.wire.values import count
 
 RESENT = "http.request.resend_count"
 """The retries that a provider's SDK made inside one span."""

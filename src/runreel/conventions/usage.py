@@ -4,9 +4,10 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from runreel.conventions.values import count, first, mapping, printed
+from runreel.conventions.values import first, mapping, printed
 from runreel.model import Attributes, Usage
 from runreel.wire.openai_common import read_usage
+from runreel.wire.values import count
 
 
 def _names(gen_ai: str, *others: str) -> tuple[str, ...]:

@@ -45,13 +45,6 @@ def amount(value: Any) -> float | None:
     return found if found is not None and found >= 0 else None
 
 
-def count(value: Any) -> int | None:
-    if value is None or (type(value) is int and 0 <= value < _LARGEST):
-        return value
-    found = amount(value)
-    return None if found is None else int(found)
-
-
 def flag(value: Any) -> bool:
     return value in (True, "true", "True")
 

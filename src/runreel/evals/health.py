@@ -10,11 +10,11 @@ from msgspec import Struct
 from runreel.evals.cases.case import KINDS, Case, digest
 from runreel.evals.git import git
 from runreel.evals.likeness import Alike
-from runreel.evals.reports.phrases import count, some
 from runreel.evals.sample import as_text
 from runreel.evals.scoring_plan import evaluators_by_case
 from runreel.evals.suite import Suite
 from runreel.model import RunreelError
+from runreel.replay.phrases import count, some
 
 MIX = {"typical": (0.6, 0.7), "edge": (0.2, 0.3), "adversarial": (0.1, 0.1)}
 ADVERSARIAL_SLACK = 0.05

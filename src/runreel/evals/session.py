@@ -17,7 +17,6 @@ from runreel.evals.gate.overrides import Overrides, Request
 from runreel.evals.gate.verdict import decide
 from runreel.evals.git import Repository
 from runreel.evals.reports.notes import notes_on
-from runreel.evals.reports.phrases import count, some
 from runreel.evals.reports.report import CaseResult, EvaluatorVersion, Report, Side, Trial, read_report
 from runreel.evals.reports.summary import fill_cases, fill_side
 from runreel.evals.runner.budget import OverBudget
@@ -30,6 +29,7 @@ from runreel.evals.scoring_plan import evaluators_by_case
 from runreel.evals.suite import Suite
 from runreel.masking import Masker
 from runreel.model import RunreelError
+from runreel.replay.phrases import count, some
 
 
 @dataclass(frozen=True, kw_only=True)

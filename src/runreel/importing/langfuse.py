@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from runreel.client.imports import ImportedScore
-from runreel.conventions.values import count, first, mapping, mappings, number, printed, sequence, text
+from runreel.conventions.values import first, mapping, mappings, number, printed, sequence, text
 from runreel.importing.fields import (
     Row,
     moment,
@@ -26,6 +26,7 @@ from runreel.model import Attributes, Span
 from runreel.model import attributes as names
 from runreel.model.score import ScoreKind
 from runreel.model.span import STATUS_ERROR, STATUS_UNSET
+from runreel.wire.values import count
 
 SOURCE = "langfuse"
 _OWN = "langfuse.observation."

@@ -10,6 +10,7 @@ from runreel.model import Chunk, ModelCall, Run
 from runreel.replay.difference import Change, as_text, canonical, changes
 from runreel.replay.meaning import Reader
 from runreel.replay.passages import outside
+from runreel.replay.phrases import some
 from runreel.wire.writing import neutral_parameters
 from runreel.wire.writing.conversation import json_schema
 from runreel.wire.writing.parameters import neutral_name
@@ -17,7 +18,6 @@ from runreel.wire.writing.parameters import neutral_name
 Condition = Literal[
     "model", "resolved_model", "parameter", "prompt", "tools", "tool_schema", "documents", "tool_order"
 ]
-_MOST_NAMED = 8
 _LONGEST_VALUE = 120
 
 
@@ -71,7 +71,7 @@ def _values(
 
 def _shift(what: Condition, name: str | None, subject: str, values: tuple[list[Any], list[Any]]) -> Shift:
     before, after = (side[0] if len(side) == 1 else side for side in values)
-    was, now = (_named(map(_value, side)) for side in values)
+    was, now = (some([*map(_value, side)]) for side in values)
     if max(len(was), len(now)) > _LONGEST_VALUE:
         text, marked = f"{subject} changed.", changes(before, after)
     else:
@@ -81,12 +81,6 @@ def _shift(what: Condition, name: str | None, subject: str, values: tuple[list[A
 
 def _value(value: Any) -> str:
     return "not set" if value is None else value if isinstance(value, str) else as_text(value)
-
-
-def _named(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _MOST_NAMED} more" if len(listed) > _MOST_NAMED else ""
-    return ", ".join(listed[:_MOST_NAMED]) + more
 
 
 def _models(a: list[ModelCall], b: list[ModelCall]) -> Iterator[Shift]:
@@ -170,7 +164,7 @@ def _schema(parameters: Any) -> Any:
 def _membership(old: Iterable[str], new: Iterable[str]) -> str:
     before, after = dict.fromkeys(old), dict.fromkeys(new)
     sides = {"without": [n for n in before if n not in after], "with": [n for n in after if n not in before]}
-    return "now " + ", and ".join(f"{word} {_named(names)}" for word, names in sides.items() if names)
+    return "now " + ", and ".join(f"{word} {some(names)}" for word, names in sides.items() if names)
 
 
 def given_documents(run: Run) -> dict[str, Chunk]:
@@ -219,9 +213,7 @@ def _tool_order(before: Run, after: Run, reader: Reader) -> Iterator[Shift]:
         first = next((n for n, alike in enumerate(same) if not alike), min(len(old), len(new)))
         if first < max(len(old), len(new)):
             was, now = ([written_call(*call) for call in side] for side in (old, new))
-            said = [
-                _named(side[first:]) or ("no further tool" if first else "no tool") for side in (was, now)
-            ]
+            said = [some(side[first:]) or ("no further tool" if first else "no tool") for side in (was, now)]
             text = f"{subject} {said[1]} in place of {said[0]}."
             yield Shift(what="tool_order", before=was, after=now, text=text)
             return

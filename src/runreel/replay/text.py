@@ -5,16 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from runreel.replay.difference import as_text
-from runreel.replay.phrases import (
-    MOST_LISTED,
-    brief,
-    change_lines,
-    count,
-    indented,
-    level_lines,
-    paragraphs,
-    shift_lines,
-)
+from runreel.replay.lines import change_lines, level_lines, shift_lines
+from runreel.replay.phrases import MOST_LISTED, brief, count, indented, listed, paragraphs
 from runreel.replay.report import Difference, Miss, Report
 from runreel.replay.sandbox import Attempt
 
@@ -105,9 +97,7 @@ def _findings(report: Report) -> Iterator[str]:
             yield from _difference(difference)
     if report.unused:
         yield "Recorded, and not called:"
-        yield from (f"  {call.text}" for call in report.unused[:MOST_LISTED])
-        if len(report.unused) > MOST_LISTED:
-            yield f"  and {len(report.unused) - MOST_LISTED} more"
+        yield from listed([[f"  {call.text}"] for call in report.unused], "  ")
 
 
 def _difference(difference: Difference) -> Iterator[str]:

@@ -55,8 +55,8 @@ def _retry_advice(status: int, headers: dict[str, str], format_name: str) -> dic
     advice = {name: wait for name, wait in SHORT_WAITS.items() if name in headers}
     if status in RETRYABLE or status >= 500 or headers.get("x-should-retry") == "true":
         advice["retry-after-ms"] = SHORT_WAITS["retry-after-ms"]
-    milliseconds = count(decode(headers.get("retry-after-ms", "")))
-    seconds = milliseconds / 1000 if milliseconds else count(decode(headers.get("retry-after", ""))) or 0
+    milliseconds = count(headers.get("retry-after-ms"))
+    seconds = milliseconds / 1000 if milliseconds else count(headers.get("retry-after")) or 0
     if format_name.startswith("openai.") and seconds > OPENAI_LONGEST_WAIT:
         advice["x-should-retry"] = "false"
     return advice

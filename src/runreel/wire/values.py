@@ -7,6 +7,8 @@ import msgspec
 
 Json = dict[str, Any]
 
+_LARGEST = 10**15
+
 
 def decode(source: bytes | str) -> Any:
     """Parse JSON, or return None. Like the providers' SDKs, accept NaN and half a surrogate pair."""
@@ -57,8 +59,15 @@ def string(value: Any) -> str | None:
 
 
 def count(value: Any) -> int | None:
-    """Return a whole number that fits a span attribute."""
-    return int(value) if type(value) in (int, float) and 0 <= value < 2**53 else None
+    """Return a whole number that fits a span attribute, also from its text."""
+    if type(value) is int:
+        return value if 0 <= value < _LARGEST else None
+    try:
+        return (
+            int(number) if type(value) in (float, str) and 0 <= (number := float(value)) < _LARGEST else None
+        )
+    except ValueError:
+        return None
 
 
 def total(*counts: int | None) -> int | None:

@@ -11,10 +11,10 @@ from runreel.client import Client, RunFilter
 from runreel.evals import selection
 from runreel.evals.cases.case import Kind
 from runreel.evals.promotion import Wishes, promote
-from runreel.evals.reports.phrases import count
 from runreel.evals.suite import Suite, configured_near
 from runreel.model import Run, RunreelError
 from runreel.replay import Bundle
+from runreel.replay.phrases import count
 
 MOST_READ = 2000
 PAGE = 200

@@ -11,11 +11,11 @@ from runreel.cli.output import print_json, say
 from runreel.cli.table import table
 from runreel.evals import health
 from runreel.evals.cases.files import append_cases, can_append, read_cases
-from runreel.evals.reports.phrases import count, some
 from runreel.evals.reports.report import read_report
 from runreel.evals.reports.view import side_by_side
 from runreel.evals.suite import Suite
 from runreel.model import RunreelError
+from runreel.replay.phrases import count, some
 
 app = App(help=__doc__)
 

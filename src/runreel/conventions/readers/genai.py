@@ -9,10 +9,11 @@ from runreel.conventions.facts import BRIEF, FULL, OUTLINE, Facts
 from runreel.conventions.messages import finish_reason, read_messages
 from runreel.conventions.readers import genai_older
 from runreel.conventions.usage import add_thoughts, usage_in
-from runreel.conventions.values import amount, count, first, flag, mapping, parsed, sequence, text
+from runreel.conventions.values import amount, first, flag, mapping, parsed, sequence, text
 from runreel.model import Attributes, ModelCall, PromptVersion, Retrieval, ToolCall, ToolDefinition, Usage
 from runreel.model import attributes as names
 from runreel.model.run import StepKind
+from runreel.wire.values import count
 
 DETAILS = "gen_ai.client.inference.operation.details"
 _KINDS: dict[str, StepKind] = {

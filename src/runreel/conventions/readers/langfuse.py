@@ -7,9 +7,10 @@ from runreel.conventions.bodies import add_request, read_tools
 from runreel.conventions.facts import Facts
 from runreel.conventions.readers import genai, general
 from runreel.conventions.usage import fuller, usage_of
-from runreel.conventions.values import amount, count, first, mapping, parsed, text
+from runreel.conventions.values import amount, first, mapping, parsed, text
 from runreel.model import ModelCall, Usage
 from runreel.model.run import StepKind
+from runreel.wire.values import count
 
 _PREFIX = "langfuse.observation."
 _METADATA = [f"metadata.{name}" for name in ("ls_provider", "ls_model_name", "thread_id")]

@@ -4,10 +4,11 @@ from typing import get_args
 
 from runreel.conventions.facts import FULL, OUTLINE, Facts
 from runreel.conventions.readers import genai
-from runreel.conventions.values import amount, count, flag, mapping, parsed, sequence, structs, text
+from runreel.conventions.values import amount, flag, mapping, parsed, sequence, structs, text
 from runreel.model import Attributes, Masked, ModelCall, PromptVersion, Retrieval, ToolCall
 from runreel.model import attributes as names
 from runreel.model.run import StepKind
+from runreel.wire.values import count
 
 _KINDS = get_args(StepKind)
 _ABOUT_RUN = {

@@ -3,8 +3,9 @@
 from runreel.conventions.facts import Facts
 from runreel.conventions.readers import genai
 from runreel.conventions.usage import cached_tokens
-from runreel.conventions.values import amount, count
+from runreel.conventions.values import amount
 from runreel.model import attributes as names
+from runreel.wire.values import count
 
 _CACHE_APART = ("anthropic", "bedrock")
 

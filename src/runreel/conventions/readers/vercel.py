@@ -5,8 +5,9 @@ from runreel.conventions.facts import FULL, OUTLINE, Facts
 from runreel.conventions.messages import read_messages
 from runreel.conventions.readers import genai
 from runreel.conventions.usage import fuller, usage_of
-from runreel.conventions.values import amount, count, first, mapping, parsed, text
+from runreel.conventions.values import amount, first, mapping, parsed, text
 from runreel.model import ModelCall
+from runreel.wire.values import count
 
 _OPERATION = "ai.operationId"
 

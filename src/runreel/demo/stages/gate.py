@@ -10,11 +10,11 @@ from runreel.demo.checks import current_product
 from runreel.demo.session import PRODUCT, Session, shown
 from runreel.evals.promotion import Wishes, promote
 from runreel.evals.reports import html, view
-from runreel.evals.reports.phrases import some
 from runreel.evals.reports.report import Report
 from runreel.evals.session import Options, run_suite
 from runreel.evals.suite import Suite
 from runreel.replay import Bundle
+from runreel.replay.phrases import some
 
 SUITE = "suite.yaml"
 

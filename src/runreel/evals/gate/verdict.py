@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from runreel.evals.evaluators.bad_answer import NAME as BAD_ANSWER
 from runreel.evals.gate.evidence import EPSILON
 from runreel.evals.gate.limits import Limits
-from runreel.evals.reports.phrases import count, regression, some
+from runreel.evals.reports.phrases import regression
 from runreel.evals.reports.report import Report
+from runreel.replay.phrases import count, some
 
 
 def decide(report: Report, limits: Limits, advisory: Collection[str], stopped: str | None) -> None:

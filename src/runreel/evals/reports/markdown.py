@@ -3,8 +3,8 @@
 import re
 
 from runreel.evals.reports import view
-from runreel.evals.reports.phrases import some
 from runreel.evals.reports.report import Report
+from runreel.replay.phrases import some
 
 MOST_CASES, MOST_TEXT, MOST_IN_ALL = 10, 600, 45_000
 """GitHub refuses a comment of more than 65,536 characters."""

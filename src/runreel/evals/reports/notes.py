@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from runreel.evals.reports.phrases import count, some
 from runreel.evals.reports.report import Report
 from runreel.evals.suite import Suite
+from runreel.replay.phrases import count, some
 
 
 def notes_on(report: Report, suite: Suite, advisory: Collection[str]) -> Iterator[str]:

@@ -1,17 +1,7 @@
 """The words and figures that every form of the report shares."""
 
-from collections.abc import Sequence
-
 from runreel.client.display import duration, money
 from runreel.evals.reports.report import Axis, Level
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def level(found: Level | None) -> str:

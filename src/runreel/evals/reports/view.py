@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from runreel.client.display import duration, money
 from runreel.evals.reports import phrases
-from runreel.evals.reports.phrases import count, some
 from runreel.evals.reports.report import Axis, CaseResult, Report, Side, Trial
 from runreel.evals.sample import as_text
+from runreel.replay.phrases import count, some
 
 _STATUS = {"passed": "ok", "noise": "within noise", "advisory": "uncalibrated"}
 

@@ -6,7 +6,8 @@ from itertools import groupby
 from runreel.client import display
 from runreel.model import Score
 from runreel.replay.diff.result import Diff, Row, StepSide
-from runreel.replay.phrases import change_lines, count, level_lines, paragraphs, shift_lines
+from runreel.replay.lines import change_lines, level_lines, shift_lines
+from runreel.replay.phrases import count, paragraphs
 
 _MOST_SHOWN = 40
 _SIGNS = {"same": "=", "changed": "~", "only_a": "-", "only_b": "+"}
@@ -50,8 +51,8 @@ def _steps(diff: Diff, everything: bool) -> Iterator[str]:
             continue
         for row in rows:
             if shown == _MOST_SHOWN and not everything:
-                left = sum(other.status != "same" for other in diff.steps[row.number :])
-                yield from [f"and {count(left, 'more step')} that differ; --all shows them"] * bool(left)
+                if left := sum(other.status != "same" for other in diff.steps[row.number :]):
+                    yield f"and {count(left, 'more differing step')}; --all lists every step"
                 return
             shown += not same
             figures = " → ".join(

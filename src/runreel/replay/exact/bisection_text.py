@@ -6,7 +6,8 @@ from runreel.client import display
 from runreel.replay.exact.bisection import Bisection
 from runreel.replay.exact.mixing import Factor
 from runreel.replay.exact.search import Tally
-from runreel.replay.phrases import MOST_LISTED, change_lines, count, paragraphs
+from runreel.replay.lines import change_lines
+from runreel.replay.phrases import MOST_LISTED, count, listed, paragraphs, some
 
 
 def render_bisection(result: Bisection) -> str:
@@ -36,11 +37,7 @@ def _verdict(result: Bisection) -> Iterator[str]:
 
 
 def _listed(factors: list[Factor]) -> Iterator[str]:
-    for factor in factors[:MOST_LISTED]:
-        yield f"  {factor.text}"
-        yield from change_lines(factor.changes)
-    if len(factors) > MOST_LISTED:
-        yield f"  and {len(factors) - MOST_LISTED} more"
+    return listed([(f"  {factor.text}", *change_lines(factor.changes)) for factor in factors], "  ")
 
 
 def _evidence(result: Bisection) -> Iterator[str]:
@@ -52,8 +49,7 @@ def _evidence(result: Bisection) -> Iterator[str]:
             f"and {_share(result.without_cause)} without (p = {result.p_value:.2g})."
         )
         if others := [factor.text for factor in result.differences if factor not in result.cause]:
-            more = f"; and {len(others) - MOST_LISTED} more" if len(others) > MOST_LISTED else ""
-            yield f"Not needed: {'; '.join(others[:MOST_LISTED])}{more}."
+            yield f"Not needed: {some(others, MOST_LISTED, '; ')}."
 
 
 def _share(tally: Tally) -> str:
