@@ -48,3 +48,15 @@ def test_folder_moves_to_a_cluster_and_its_backup_back_to_a_folder(tmp_path, pos
         assert "another key" in runreel("backup", "restore", tmp_path / "b.zip", *arguments).stdout
     with Server(tmp_path / "new", arguments=["--auth", "--no-grpc"]) as new:
         check(new.url)
+
+
+def test_encrypted_folder_and_its_backup_reach_a_cluster(tmp_path, postgres, clickhouse):
+    spans, sealed = sample_run("a secret question"), {"RUNREEL_ENCRYPTION_KEY": "k" * 40}
+    with Server(tmp_path / "old", sealed | {"RUNREEL_MASKING_KEY": KEY}, ["--no-grpc"]) as old:
+        old.client.send(spans)
+        runreel("backup", "create", tmp_path / "b.zip", RUNREEL_URL=old.url)
+    for command in (["move", "--data", old.folder], ["restore", tmp_path / "b.zip", "--no-later-erasures"]):
+        with Cluster(tmp_path, postgres, clickhouse) as cluster:
+            result = runreel("backup", *command, **cluster.env, **sealed)
+            assert "is not encrypted there" in result.stdout, result.stderr
+            assert cluster.start().client.run(spans[0].trace_id).question == "a secret question"

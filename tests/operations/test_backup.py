@@ -32,6 +32,7 @@ def made(tmp_path_factory):
         kept.append(replace(kept[2], span_id="b" * 16, attributes={"picture": "QUJD" * 2_500_000}))
         server.client.send(erased + kept)
         Admin(server.client).create_key("leaked", ["ingest"])
+        Admin(server.client).create_user("leaver")
         sender = threading.Thread(target=send)
         sender.start()
         try:
@@ -45,6 +46,7 @@ def made(tmp_path_factory):
         Policies(server.client).erase(run=erased[0].trace_id)
         Policies(server.client).hold(kept[0].trace_id, "case 7")
         Admin(server.client).revoke_key(Admin(server.client).keys()[0].id)
+        Admin(server.client).change_user("leaver", disabled=True)
     return folder, before, erased[0].trace_id, kept
 
 
@@ -63,6 +65,7 @@ def test_backup_under_load_restores_whole_runs_and_keeps_later_erasures(made):
         assert [hold.reason for hold in Policies(server.client).holds()] == ["case 7"]
         [key] = Admin(server.client).keys()
         assert key.revoked_at
+        assert [user.disabled for user in Admin(server.client).users()] == [True]
         with pytest.raises(RunreelError, match="No run"):
             server.client.run(erased)
     again = runreel("backup", "restore", folder / "b.zip", *arguments)

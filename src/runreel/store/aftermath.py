@@ -1,5 +1,6 @@
-"""What was decided after a backup and must outlast its restore: erasures, holds and revoked keys."""
+"""What was decided after a backup and must outlast its restore: erasures, holds and withdrawn access."""
 
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
@@ -10,16 +11,18 @@ from runreel.store.catalog import Catalog, projects
 from runreel.store.catalog.audit import AUDIT_LOG
 from runreel.store.catalog.holds import HOLDS
 from runreel.store.catalog.keys import KEYS
+from runreel.store.catalog.users import USERS
 from runreel.store.engine import Engine
 
 IDS_AT_ONCE = 2000
+_NAMED = "project = {project:String} AND trace_id IN {traces:Array(String)}"
 _NOT_YET_ERASED = (
     "SELECT trace_id, max(run_id) AS run_id FROM ("
     "SELECT arrayJoin({traces:Array(String)}) AS trace_id, '' AS run_id, 0 AS erased UNION ALL "
-    "SELECT trace_id, run_id, 0 FROM runs WHERE {of} UNION ALL "
-    "SELECT trace_id, run_id, 1 FROM removals WHERE {of} AND reason = 'erased') "
+    f"SELECT trace_id, run_id, 0 FROM runs WHERE {_NAMED} UNION ALL "
+    f"SELECT trace_id, run_id, 1 FROM removals WHERE {_NAMED} AND reason = 'erased') "
     "GROUP BY trace_id HAVING max(erased) = 0"
-).replace("{of}", "project = {project:String} AND trace_id IN {traces:Array(String)}")
+)
 
 Erasures = dict[str, set[str]]  # trace ids by project
 
@@ -27,18 +30,20 @@ Erasures = dict[str, set[str]]  # trace ids by project
 class Aftermath(Struct):
     erasures: Erasures = {}
     holds: list[dict[str, Any]] = []
-    revoked: dict[str, Any] = {}
+    revoked: dict[str, datetime] = {}
     """When each key was revoked, by its id."""
+    disabled: list[str] = []
 
     @classmethod
     def of(cls, newer: Catalog) -> "Aftermath":
         with newer.read() as db:
             holds = [dict(row) for row in db.execute(select(HOLDS)).mappings()]
             revoked = {key.id: key.revoked_at for key in db.execute(select(KEYS)) if key.revoked_at}
-        return cls(erasures(newer), holds, revoked)
+            disabled = list(db.scalars(select(USERS.c.name).where(USERS.c.disabled)))
+        return cls(erasures(newer), holds, revoked, disabled)
 
     def apply(self, catalog: Catalog) -> None:
-        """Its holds and revocations. A hold that was released since stays, which loses nothing."""
+        """All but its erasures. A hold that was released since stays, which loses nothing."""
         with catalog.write() as db:
             known = projects.names(catalog)
             held = {(hold.project, hold.trace_id) for hold in db.execute(select(HOLDS))}
@@ -47,6 +52,7 @@ class Aftermath(Struct):
                     db.execute(HOLDS.insert(), hold)
             for id, at in self.revoked.items():
                 db.execute(KEYS.update().filter_by(id=id).values(revoked_at=at))
+            db.execute(USERS.update().where(USERS.c.name.in_(self.disabled)).values(disabled=True))
 
 
 def erasures(catalog: Catalog) -> Erasures:

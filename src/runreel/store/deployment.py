@@ -1,5 +1,6 @@
 """Check that a server, its catalog and its telemetry belong together, before anything is stored."""
 
+import logging
 import os
 import secrets
 
@@ -10,6 +11,8 @@ from runreel.store.catalog import Catalog, servers
 from runreel.store.migrations import steps_after
 from runreel.store.placement import Placement
 from runreel.store.remote import Remote
+
+log = logging.getLogger(__name__)
 
 URL_VARIABLE = "RUNREEL_CLICKHOUSE_URL"
 OWNER_MARK = "catalog "  # in `marks`, followed by the fact `shared`
@@ -34,12 +37,24 @@ def admit_alone(catalog: Catalog) -> None:
             f"  Give it the same --clickhouse URL, or set {URL_VARIABLE}."
         )
     _refuse_unfinished(facts)
-    if facts.get("masking_key") != key_check():
+    if (before := facts.get("masking_key")) != key_check():
+        if before:
+            log.warning(
+                "The masking key is not the one of the last start (its check is %s, and was %s). Search and "
+                "erasure by a real phone number or name will miss earlier runs. Check RUNREEL_MASKING_KEY.",
+                key_check(),
+                before,
+            )
         servers.note(catalog, masking_key=key_check())
 
 
 def admit_shared(catalog: Catalog, placement: Placement, *, new_masking_key: bool = False) -> Remote:
     """Open the shared telemetry, making or migrating its tables if need be."""
+    if any(name in os.environ for name in (encryption.KEY_VARIABLE, encryption.KEY_FILE_VARIABLE)):
+        raise RunreelError(
+            "An encryption key is set, but it applies to the embedded store only.\n"
+            "  Give ClickHouse an encrypted disk or volume, and unset the key."
+        )
     with servers.exclusive(catalog, "set-up"):
         clock.follow(servers.common_time(catalog))
         facts = servers.facts(catalog)
@@ -61,11 +76,6 @@ def admit_shared(catalog: Catalog, placement: Placement, *, new_masking_key: boo
 
 
 def open_shared(catalog: Catalog, placement: Placement) -> Remote:
-    if any(name in os.environ for name in (encryption.KEY_VARIABLE, encryption.KEY_FILE_VARIABLE)):
-        raise RunreelError(
-            "An encryption key is set, but it applies to the embedded store only.\n"
-            "  Give ClickHouse an encrypted disk or volume, and unset the key."
-        )
     engine = Remote(placement)
     try:
         _prepare(catalog, engine)

@@ -57,6 +57,8 @@ class Filled(Struct):
     totals: Totals
     masking_key_matches: bool
     """Whether this machine has the key that the data was masked with."""
+    decrypted: bool
+    """Whether encrypted data went to a ClickHouse server, which Runreel's key does not cover."""
     made_at: datetime | None = None
     erased_again: int | None = None
     """Runs that were erased after the backup. None if that is not known."""
@@ -70,10 +72,6 @@ def restore(file: Path, target: Target, erasures_from: str | None = None) -> Fil
         closing(DataFolder(Path(passing) if target.placement else target.folder)) as folder,
     ):
         manifest = archive.manifest
-        if manifest.salt and not folder.key:
-            raise RunreelError(
-                f"{file} is encrypted, and can be restored only into an encrypted data folder."
-            )
         later = None if erasures_from is None else _aftermath(erasures_from, folder.inserts)
         with _catalog_in(archive, folder.inserts) as source, _emptied(target, folder, "restore") as opened:
             engine, catalog = opened
@@ -89,7 +87,11 @@ def restore(file: Path, target: Target, erasures_from: str | None = None) -> Fil
                         catalog, _OPERATOR, project, "erase", by="restore", runs=len(ids), traces=sorted(ids)
                     )
             count = None if later is None else sum(map(len, again.values()))
-            return Filled(_totals(engine), manifest.masking_key == key_check(), manifest.made_at, count)
+            same_key, decrypted = (
+                manifest.masking_key == key_check(),
+                bool(manifest.salt and target.placement),
+            )
+            return Filled(_totals(engine), same_key, decrypted, manifest.made_at, count)
 
 
 def move(origin: Path, own_catalog: str | None, catalog_url: str, placement: Placement) -> Filled:
@@ -102,10 +104,8 @@ def move(origin: Path, own_catalog: str | None, catalog_url: str, placement: Pla
             raise RunreelError(f"{origin} holds no catalog. Give the one that it used as --from-catalog.")
         source = stack.enter_context(Catalog(folder.path, own_catalog))
         old = stack.enter_context(closing(Embedded(folder)))
-        target, key = (
-            Target(folder.path, catalog_url, placement),
-            servers.facts(source).get("masking_key", ""),
-        )
+        target = Target(folder.path, catalog_url, placement)
+        key = servers.facts(source).get("masking_key", "")
         engine, catalog = stack.enter_context(_emptied(target, folder, "move"))
         _load(engine, telemetry(old, stored_mark(old)))
         if (totals := _totals(engine)) != (expected := _totals(old)):
@@ -113,7 +113,7 @@ def move(origin: Path, own_catalog: str | None, catalog_url: str, placement: Pla
         with catalog.write():
             _finish(engine, source, catalog, target, key)
             record(catalog, _OPERATOR, None, "store.move")
-        return Filled(totals, key == key_check())
+        return Filled(totals, key == key_check(), decrypted=folder.key is not None)
 
 
 @contextmanager

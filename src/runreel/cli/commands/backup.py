@@ -58,7 +58,7 @@ def restore(
     clickhouse
         The URL of an empty database. By default RUNREEL_CLICKHOUSE_URL, or the data folder.
     erasures_from
-        The old data folder, its catalog's URL or a newer backup. Its erasures, holds and revocations stay.
+        The old data folder, its catalog's URL or a newer backup. What it erased, held or shut out stays so.
     no_later_erasures
         Restore without --erasures-from. Runs that were erased after the backup come back.
     """
@@ -77,16 +77,16 @@ def restore(
     target = restoring.Target(data or default_folder(), url, placement_of(clickhouse, url))
     filled = restoring.restore(file, target, erasures_from or None)
     since = (
-        "Runs erased since then are back, keys revoked since work again, and later holds are gone."
+        "Runs erased since then are back, whoever was shut out can get in, and later holds are gone."
         if filled.erased_again is None
-        else f"Later erasures (of {filled.erased_again:,} runs), holds and revoked keys were applied again."
+        else f"Later erasures ({filled.erased_again:,}), holds, revoked keys and disabled users still stand."
     )
     lines = [
         f"Restored {_counted(filled)}, as of {local_time(filled.made_at)}.",
         f"  {since}",
         "  Users, passwords and terms are as they were then. A server purges what is past those terms.",
     ]
-    report(filled, json, "\n".join(lines + _about_the_key(filled)))
+    report(filled, json, "\n".join(lines + _about_the_keys(filled)))
 
 
 @app.command
@@ -124,7 +124,7 @@ def move(
         f"Moved {_counted(filled)} to {placement}, and counted them there.",
         f"  Start the servers with both URLs. Then delete {folder}: erasure and expiry no longer reach it.",
     ]
-    report(filled, json, "\n".join(lines + _about_the_key(filled)))
+    report(filled, json, "\n".join(lines + _about_the_keys(filled)))
 
 
 def _counted(filled: "Filled") -> str:
@@ -132,12 +132,18 @@ def _counted(filled: "Filled") -> str:
     return f"{totals.runs:,} runs with {totals.spans:,} spans and {totals.scores:,} scores, and the catalog"
 
 
-def _about_the_key(filled: "Filled") -> list[str]:
+def _about_the_keys(filled: "Filled") -> list[str]:
     if filled.masking_key_matches:
-        return [
+        lines = [
             "  The runs were masked with this machine's key. Each server needs it as RUNREEL_MASKING_KEY."
         ]
-    return [
-        "  The runs were masked with another key than this machine's. Set RUNREEL_MASKING_KEY to that one,",
-        "  or search and erasure by a real phone number or name will miss them.",
-    ]
+    else:
+        lines = [
+            "  The runs were masked with another key than this machine's. Set it as RUNREEL_MASKING_KEY,",
+            "  or search and erasure by a real phone number or name will miss them.",
+        ]
+    if filled.decrypted:
+        lines.append(
+            "  The data is not encrypted there, unless ClickHouse's disks are. Unset the encryption key."
+        )
+    return lines
