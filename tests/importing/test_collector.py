@@ -106,3 +106,9 @@ def test_memory_does_not_grow_with_the_file(tmp_path, opening, between, end):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
     finally:
         tracemalloc.stop()
+
+
+def test_lines_of_one_resource_each_are_read(imported, tmp_path):
+    resources = [resource for line in JSON for resource in json.loads(line).get("resourceSpans", ())]
+    (tmp_path / "log").write_text("\n".join(map(json.dumps, resources)))
+    assert imported(tmp_path / "log")["spans"] == len(SPANS)

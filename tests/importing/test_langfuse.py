@@ -231,3 +231,19 @@ def test_importing_scores_takes_the_right_to_score(client, imported, tmp_path, m
     assert "scores.import" in [entry.action for entry in client.admin.audit().entries]
     monkeypatch.setenv("RUNREEL_API_KEY", client.admin.create_key("app", ["ingest"]).secret)
     assert "may not score" in imported(tmp_path, status=2)["error"]
+
+
+def test_download_of_a_trace_is_read_through_its_second_encoding(client, imported, tmp_path):
+    twice = {"input": json.dumps(json.dumps({"args": [QUESTION], "kwargs": {}}))}
+    twice["output"] = json.dumps(json.dumps(ANSWER))
+    ui_json(tmp_path / "trace", {"trace": TRACE | twice | {"scores": SCORES}, "observations": OBSERVATIONS})
+    imported(tmp_path)
+    check(client.run(ID))
+
+
+def test_generation_keeps_the_models_that_its_library_named(client, imported, tmp_path):
+    sent = {"gen_ai.request.model": "gpt-4o", "gen_ai.response.model": "gpt-4o-2024-08-06"}
+    json_lines(tmp_path / "rows", [OBSERVATIONS[0] | {"model": "gpt-4o", "metadata": {"attributes": sent}}])
+    imported(tmp_path)
+    [call] = client.run(ID).model_calls
+    assert (call.requested_model, call.resolved_model) == ("gpt-4o", "gpt-4o-2024-08-06")

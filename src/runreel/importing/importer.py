@@ -146,6 +146,8 @@ def _rows(record: Any) -> Iterator[Any]:
         yield from record["data"]
     elif isinstance(record.get("trace"), dict) and "observations" in record:  # a download from a trace's page
         yield record["trace"] | {"observations": record["observations"]}
+    elif "scopeSpans" in record:  # an SDK's logging exporter writes one resource a line
+        yield {"resourceSpans": [record]}
     elif isinstance(record.get("context.trace_id"), dict):
         columns: dict[str, Row] = {name: cells for name, cells in record.items() if isinstance(cells, dict)}
         for index in record["context.trace_id"]:

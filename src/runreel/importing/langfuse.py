@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from runreel.client.imports import ImportedScore
-from runreel.conventions.values import first, mapping, mappings, number, printed, sequence, text
+from runreel.conventions.values import first, mapping, mappings, number, parsed, printed, sequence, text
 from runreel.importing.fields import (
     Row,
     moment,
@@ -113,7 +113,11 @@ def _as_sent(kind: str, sent: Attributes, own: Attributes) -> Attributes:
         values = {f"{side}.value": own[_OWN + side] for side in ("input", "output")}
         return sent | values | dict.fromkeys(f"{_OWN}{name}" for name in ("input", "output"))
     if kind in ("generation", "embedding"):
-        return {names.PROVIDER: first(sent, *_PROVIDERS)}
+        return {
+            names.PROVIDER: first(sent, *_PROVIDERS),
+            names.REQUESTED_MODEL: sent.get(names.REQUESTED_MODEL),
+            f"{_OWN}model.name": sent.get(names.RESOLVED_MODEL) or own[f"{_OWN}model.name"],
+        }
     if kind == "tool":
         return {names.TOOL_NAME: first(sent, names.TOOL_NAME, "tool.name")}
     return {}
@@ -138,8 +142,8 @@ def _common(row: Row, trace: Any, metadata: Row) -> Attributes:
     id, sent = source_id(trace, "traceId"), mapping(metadata.get("attributes"))
     return {
         names.RUN_ID: id if _RUN_ID.fullmatch(id) and id.lower() != trace_id(id, "traceId") else None,
-        f"{_OWN}input": _json(row.get("input")),
-        f"{_OWN}output": _json(row.get("output")),
+        f"{_OWN}input": _json(_encoded_once(row.get("input"))),
+        f"{_OWN}output": _json(_encoded_once(row.get("output"))),
         f"{_OWN}metadata": _json({k: v for k, v in metadata.items() if k != "resourceAttributes"} or None),
         names.USER_ID: row.get("userid"),
         "session.id": row.get("sessionid") or sent.get("session.id"),
@@ -154,6 +158,12 @@ def _json(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
     return msgspec.json.encode(value).decode() if value != {} else None
+
+
+def _encoded_once(value: Any) -> Any:
+    """The download of a trace encodes its input and output as JSON again."""
+    inner = parsed(value)
+    return inner if isinstance(inner, str) and parsed(inner) != inner else value
 
 
 def _usage(row: Row) -> Row:
