@@ -3,6 +3,7 @@
 Each package declares the struct for its own table, with `forbid_unknown_fields`, and reads it with `section`.
 """
 
+import ipaddress
 import os
 import tomllib
 from pathlib import Path
@@ -24,6 +25,13 @@ def server_url() -> str:
 
 def api_key() -> str | None:
     return os.environ.get("RUNREEL_API_KEY", "").strip() or None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def state_folder() -> Path:

@@ -1,9 +1,11 @@
 """Export as an application meets it: each test is a program of its own."""
 
+import socket
 import stat
 
 import pytest
 
+from runreel.sdk.export.destination import Destination
 from runreel.sdk.export.spool import Spool
 
 APP = """
@@ -151,3 +153,26 @@ assert query.parent.span_id == request.context.span_id and query.attributes["who
     assert spans["query"].parent_span_id == spans["edge"].span_id
     assert spans["edge"].links
     assert b"aigerim" not in b"".join(collector.bodies)
+
+
+def test_no_proxy_stands_between_the_sdk_and_any_loopback_address(monkeypatch, collector):
+    monkeypatch.setenv("http_proxy", collector.url)
+    monkeypatch.delenv("no_proxy", raising=False)
+    with socket.socket() as held, pytest.raises(OSError, match="refused"):
+        held.bind(("127.0.0.2", 0))
+        Destination(f"http://127.0.0.2:{held.getsockname()[1]}", None, None).ask("/v1/traces", b"x", {}, 5)
+    assert collector.bodies == []
+
+
+def test_a_complaint_from_inside_a_run_is_masked_and_is_no_gap_in_that_run(script, collector):
+    done = script("""
+        import runreel
+        from runreel.conventions import build_run
+        from runreel.sdk import capture
+
+        with capture() as captured:
+            print(runreel.run(lambda: runreel.complain("r-1", "Write to dana@mail.kz"))())
+        print(build_run(captured.spans).replay_gaps)
+    """)
+    assert done.stdout == "True\n[]\n"
+    assert b"masked.example.com" in collector.bodies[0]

@@ -19,7 +19,7 @@ from runreel.model import RunreelError
 from runreel.replay.process import Child
 from runreel.replay.protocol import Job, Missed
 from runreel.sdk import registry, setup
-from runreel.sdk.export.sender import Destination
+from runreel.sdk.export.destination import Destination
 from runreel.sdk.registry import cache
 from tests.server.samples import unique
 from tests.support.provider import Provider

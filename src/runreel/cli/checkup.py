@@ -13,13 +13,13 @@ from msgspec import Struct
 
 from runreel import settings
 from runreel.client import Client
-from runreel.client.api import is_loopback
 from runreel.client.operations import status
 from runreel.conventions import Pricing
 from runreel.masking import Masker
 from runreel.masking.key import key_check
 from runreel.model import RunreelError
 from runreel.sdk.export import spool
+from runreel.settings import is_loopback
 
 CLOCKS_APART = 30  # seconds
 LONG_LAG = 10

@@ -1,14 +1,12 @@
 """Call the HTTP API. Every failure is a `RunreelError` that says what to do."""
 
-import ipaddress
 import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any, Literal, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 from urllib.parse import quote, urlsplit
 
-import httpx2
 import msgspec
 
 from runreel import settings
@@ -26,10 +24,15 @@ from runreel.client.shapes import (
 )
 from runreel.model import Run, RunreelError, Score, Span
 
+if TYPE_CHECKING:  # half of a command's start, which those that work offline are spared
+    import httpx2
+
 T = TypeVar("T")
 
 PROTOBUF = "application/x-protobuf"
-TIMEOUT = httpx2.Timeout(60, connect=5)
+CONNECT_WAIT, WAIT, LONG_WAIT = 5, 60, 3600
+"""Seconds of silence. A backup, an erasure or a check of all content may take long."""
+PROJECT_VARIABLE = "RUNREEL_PROJECT"
 PAGE = 200
 PAUSES = (1, 2, 4, 8, 15, 30)
 """Seconds between attempts to send to a server that is busy."""
@@ -43,13 +46,6 @@ class ApiError(RunreelError):
         self.status = status
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 class Client:
     """The arguments default to `RUNREEL_URL`, `RUNREEL_API_KEY` and `RUNREEL_PROJECT`.
 
@@ -59,21 +55,20 @@ class Client:
     def __init__(
         self, url: str | None = None, api_key: str | None = None, project: str | None = None
     ) -> None:
+        import httpx2
+
         self.url = (url or settings.server_url()).rstrip("/")
         headers = {}
-        if key := api_key or settings.api_key():
+        if key := _for_header(api_key or settings.api_key(), "The API key", "RUNREEL_API_KEY"):
             headers["Authorization"] = f"Bearer {key}"
-        if project := project or os.environ.get("RUNREEL_PROJECT", "").strip():
+        if project := _for_header(project or os.environ.get(PROJECT_VARIABLE), "The project", PROJECT_VARIABLE):
             headers[PROJECT_HEADER] = project
         try:
             address = urlsplit(self.url)
             if address.scheme not in ("http", "https") or not address.hostname:
                 raise ValueError("it must begin with http:// or https://")
             self._http = httpx2.Client(
-                base_url=self.url,
-                headers=headers,
-                timeout=TIMEOUT,
-                trust_env=not is_loopback(address.hostname),
+                base_url=self.url, headers=headers, trust_env=not is_loopback(address.hostname)
             )
         except (ValueError, httpx2.InvalidURL) as error:
             raise RunreelError(f"{self.url!r} is no server address: {error}. Check RUNREEL_URL.") from None
@@ -111,7 +106,9 @@ class Client:
         return self.stream("/api/v1/export", **query)
 
     def stream(self, path: str, **query: Any) -> Iterator[bytes]:
-        with closing(self._request("GET", path, params=query, stream=True)) as reply:
+        import httpx2
+
+        with closing(self._request("GET", path, LONG_WAIT, params=query, stream=True)) as reply:
             try:
                 yield from reply.iter_bytes()
             except httpx2.HTTPError as error:
@@ -156,7 +153,7 @@ class Client:
         }
         if body is not None:
             options |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": "application/json"}}
-        return self._read(kind, self._request(method, path, **options))
+        return self._read(kind, self._request(method, path, WAIT if method == "GET" else LONG_WAIT, **options))
 
     def download(self, path: str) -> bytes:
         return self._request("GET", path).content
@@ -177,11 +174,19 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _request(self, method: str, path: str, *, stream: bool = False, **options: Any) -> httpx2.Response:
+    def _request(
+        self, method: str, path: str, wait: float = WAIT, *, stream: bool = False, **options: Any
+    ) -> "httpx2.Response":
+        import httpx2
+
+        timeout = httpx2.Timeout(wait, connect=CONNECT_WAIT)
         try:
-            reply = self._http.send(self._http.build_request(method, path, **options), stream=stream)
+            request = self._http.build_request(method, path, timeout=timeout, **options)
+            reply = self._http.send(request, stream=stream)
             if not reply.is_success:
                 reply.read()
+        except httpx2.ReadTimeout:
+            raise RunreelError(f"{self.url} gave no answer in {wait} s. Ask for less, or try again.") from None
         except httpx2.HTTPError as error:
             raise RunreelError(
                 f"No Runreel server answers at {self.url}: {error}\n"
@@ -191,7 +196,7 @@ class Client:
             raise ApiError(self._reason(reply), reply.status_code)
         return reply
 
-    def _reason(self, reply: httpx2.Response) -> str:
+    def _reason(self, reply: "httpx2.Response") -> str:
         if reply.headers.get("content-type") == PROTOBUF:
             from runreel.client.status import read_status
 
@@ -201,7 +206,7 @@ class Client:
         except (ValueError, KeyError, TypeError):
             return f"{self.url} answered {reply.status_code}. Check that RUNREEL_URL names a Runreel server."
 
-    def _read(self, kind: type[T], reply: httpx2.Response) -> T:
+    def _read(self, kind: type[T], reply: "httpx2.Response") -> T:
         try:
             return msgspec.json.decode(reply.content, type=kind)
         except msgspec.DecodeError as error:
@@ -209,6 +214,14 @@ class Client:
                 f"The reply from {self.url} cannot be read: {error}\n"
                 "  Check that RUNREEL_URL names a Runreel server of this version."
             ) from None
+
+
+def _for_header(value: str | None, what: str, variable: str) -> str:
+    """The message does not quote the value, as the HTTP library's would."""
+    value = (value or "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise RunreelError(f"{what} has a line break or a letter outside ASCII. Check {variable}.")
+    return value
 
 
 def run_path(id: str) -> str:

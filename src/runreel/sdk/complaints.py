@@ -5,11 +5,12 @@ import time
 
 from runreel.sdk import setup
 from runreel.sdk.export.preparing import masker
-from runreel.sdk.export.sender import opener_for
 from runreel.sdk.guard import guard, log
+from runreel.sdk.http.attempt import unwatched
 
 LONGEST = 20_000
 PAUSES = (0, 0.2, 1.0)
+_JSON = {"Content-Type": "application/json"}
 
 
 def complain(run_id: str, text: str | None = None, *, timeout: float = 3.0) -> bool:
@@ -17,15 +18,10 @@ def complain(run_id: str, text: str | None = None, *, timeout: float = 3.0) -> b
 
     Returns whether the server has the complaint on disk, and never raises. A repeat is stored once.
     """
-    from urllib.request import Request
-
-    with guard:
-        if setup._disabled():  # as in a replay
+    with guard, unwatched():
+        if setup.is_disabled():  # as in a replay
             return False
         body = {"run_id": str(run_id), "text": masker().text(text)[:LONGEST] if text else None}
-        headers = {"Content-Type": "application/json"}
-        url, key, _ = setup.destination()
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
         data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         deadline, fault = time.monotonic() + timeout, "no time was left"
         for pause in PAUSES:
@@ -33,15 +29,14 @@ def complain(run_id: str, text: str | None = None, *, timeout: float = 3.0) -> b
                 break
             time.sleep(pause)
             try:
-                with opener_for(url).open(
-                    Request(f"{url}/api/v1/complaints", data, headers), timeout=left
-                ) as reply:
-                    if reply.status < 300:
-                        return True
-                    fault = f"the server answered HTTP {reply.status}"
-                    if reply.status < 500:
-                        break
+                status = setup.destination().ask("/api/v1/complaints", data, _JSON, left).status
             except OSError as error:
                 fault = f"the server did not answer ({type(error).__name__})"
+                continue
+            if status < 300:
+                return True
+            fault = f"the server answered HTTP {status}"
+            if status < 500:
+                break
         log.warning("Runreel could not send a complaint: %s.", fault)
     return False

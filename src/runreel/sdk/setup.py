@@ -10,8 +10,8 @@ from runreel import settings
 from runreel.model import Attributes
 from runreel.model import attributes as names
 from runreel.sdk import recording, termination
+from runreel.sdk.export.destination import Destination
 from runreel.sdk.export.exporter import Exporter
-from runreel.sdk.export.sender import Destination
 from runreel.sdk.guard import guard
 from runreel.sdk.recording import OpenRun, OpenStep, Sink
 
@@ -61,7 +61,7 @@ def init(
                 _exporter.stop()
             _destination, _exporter = destination, None
         resource = {name: str(value) for name, value in given.items() if value}  # last: `ensure` reads it
-        if not _disabled() and destination.spool().waiting():
+        if not is_disabled() and destination.spool().waiting():
             sink()
 
 
@@ -82,7 +82,7 @@ def sink() -> Sink:
     global _exporter
     if _exporter is None:
         with _lock:
-            if _disabled() or _destination is None:
+            if is_disabled() or _destination is None:
                 return _Discard()
             _exporter = _exporter or Exporter(_destination)
     return _exporter
@@ -109,7 +109,7 @@ def disable_export() -> None:
         _export_disabled, _exporter = True, None
 
 
-def _disabled() -> bool:
+def is_disabled() -> bool:
     return _export_disabled or os.environ.get("RUNREEL_DISABLED", "").lower() in ("1", "true", "yes")
 
 
@@ -130,7 +130,7 @@ def _hook() -> None:
     with guard:
         entropy.install()
     atexit.register(_at_exit)
-    if not _disabled():
+    if not is_disabled():
         with guard:  # an embedded interpreter may refuse signals
             termination.install(_at_exit)
     if hasattr(os, "register_at_fork"):

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from runreel.client.api import is_loopback
 from runreel.server.auth.options import AuthSettings
 from runreel.server.context import json_reply
+from runreel.settings import is_loopback
 
 POLICY = (
     b"default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "

@@ -53,7 +53,7 @@ def load(setup: Setup) -> Callable[..., Any]:
 def _endpoint(target: Target, setup: Setup) -> Callable[[Any], Any]:
     import httpx2
 
-    from runreel.client.api import is_loopback
+    from runreel.settings import is_loopback
 
     url = _expanded(target.url or "")
     client = httpx2.Client(

@@ -15,9 +15,10 @@ from contextvars import Context
 from queue import Empty, SimpleQueue
 
 from runreel.model import Span
+from runreel.sdk.export.destination import Destination, opener
 from runreel.sdk.export.preparing import prepare
 from runreel.sdk.export.sampling import sampled
-from runreel.sdk.export.sender import Destination, Sender
+from runreel.sdk.export.sender import Sender
 from runreel.sdk.guard import guard, warn_once
 from runreel.sdk.recording import OpenRun, OpenStep, end_open_steps, open_steps
 
@@ -48,7 +49,7 @@ class Exporter:
         if multiprocessing.parent_process():
             multiprocessing.util.Finalize(None, self.close, exitpriority=0)
         self._worker = _start("prepare", self._work)
-        _start("send", self._send)
+        _start("send", lambda: self._send(destination))
 
     def accept(self, run: OpenRun, steps: list[OpenStep]) -> None:
         if self._killed_at_exit or self._stopped:
@@ -91,9 +92,9 @@ class Exporter:
             while not done.wait(LINGER) and self._worker.is_alive():
                 pass
 
-    def _send(self) -> None:
+    def _send(self, destination: Destination) -> None:
         with _preparing, guard:
-            self._sender.opener  # noqa: B018
+            opener(destination.url)  # its imports
         self._sender.work()
 
     def _work(self) -> None:

@@ -1,38 +1,20 @@
 """Deliver encoded batches. A batch leaves memory only for the server or the spool."""
 
-import hashlib
 import threading
 import time
 from collections import deque
 from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urlsplit
 
 from runreel.model.sampling import SAMPLING_HEADER, rate_in
-from runreel.sdk.export.spool import REFUSED, Spool, default_folder
+from runreel.sdk.export.destination import Destination
+from runreel.sdk.export.spool import REFUSED
 from runreel.sdk.guard import guard, warn_once
-
-if TYPE_CHECKING:
-    from urllib.request import OpenerDirector
 
 MAX_OUTBOX_BYTES = 32 * 2**20
 REQUEST_TIMEOUT = 30.0
 ASK_TIMEOUT = 1.0
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 10.0
 NEVER_ACCEPTED = (400, 413, 415)
-
-
-class Destination(NamedTuple):
-    url: str
-    api_key: str | None
-    folder: Path | None
-
-    def spool(self) -> Spool:
-        """By default each server and key has its own, so that no batch reaches another project."""
-        own = hashlib.sha256(f"{self.url} {self.api_key}".encode()).hexdigest()[:16]
-        return Spool(self.folder or default_folder() / own)
 
 
 class Sender:
@@ -95,11 +77,9 @@ class Sender:
 
     def ask_rate(self) -> float:
         """The rate at this moment, by an empty request. Without an answer, all content is wanted."""
-        from http.client import HTTPException
-
         try:
             self._post(b"", ASK_TIMEOUT)
-        except (OSError, HTTPException, ValueError, TypeError):
+        except OSError:
             self.rate = 1.0
         return self.rate
 
@@ -151,14 +131,11 @@ class Sender:
 
     def _send(self, body: bytes) -> bool:
         """Whether the batch is done with: stored by the server, or refused for good and set aside."""
-        from http.client import HTTPException
-
-        url = self._destination.url
         self._asked_at = time.monotonic()
-        server, kept = urlsplit(url).netloc.rpartition("@")[2], f"Runs are kept in {self._spool.folder}"
+        server, kept = self._destination.host, f"Runs are kept in {self._spool.folder}"
         try:
             status = self._post(body, REQUEST_TIMEOUT)
-        except (OSError, HTTPException, ValueError, TypeError):
+        except OSError:
             warn_once(f"Runreel cannot reach {server or 'RUNREEL_URL'}. {kept} and will be sent later.")
             return False
         if status in NEVER_ACCEPTED:
@@ -171,34 +148,8 @@ class Sender:
         return status < 300
 
     def _post(self, body: bytes, timeout: float) -> int:
-        from urllib.request import Request
-
-        url, key, _ = self._destination
-        headers = {"Content-Type": "application/x-protobuf"} | (
-            {"Authorization": f"Bearer {key}"} if key else {}
+        answer = self._destination.ask(
+            "/v1/traces", body, {"Content-Type": "application/x-protobuf"}, timeout
         )
-        with self.opener.open(Request(f"{url}/v1/traces", body, headers), timeout=timeout) as reply:
-            self.rate = rate_in(reply.headers.get(SAMPLING_HEADER))
-            status: int = reply.status
-        return status
-
-    @cached_property
-    def opener(self) -> "OpenerDirector":
-        return opener_for(self._destination.url)
-
-
-def opener_for(url: str) -> "OpenerDirector":
-    """Follows no redirect, which would carry the key elsewhere, and uses no proxy for loopback."""
-    from urllib import request
-
-    local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
-    opener = request.OpenerDirector()
-    for handler in (
-        request.ProxyHandler({} if local else None),
-        request.HTTPHandler(),
-        request.UnknownHandler(),
-    ):
-        opener.add_handler(handler)
-    if not url.startswith("http:"):
-        opener.add_handler(request.HTTPSHandler())
-    return opener
+        self.rate = rate_in(answer.headers.get(SAMPLING_HEADER))
+        return answer.status

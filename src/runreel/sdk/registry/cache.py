@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import msgspec
 from msgspec import Struct
@@ -15,8 +15,9 @@ from msgspec import Struct
 from runreel import settings
 from runreel.model import PromptVersion, RunreelError
 from runreel.sdk import setup
-from runreel.sdk.export.sender import Destination, opener_for
+from runreel.sdk.export.destination import Destination
 from runreel.sdk.guard import warn_once
+from runreel.sdk.http.attempt import unwatched
 from runreel.sdk.prompts import Prompt
 
 TIMEOUT = 5.0
@@ -66,7 +67,7 @@ class _Copy:
                 self._save(identity)
             self.error = None
         except Exception as error:
-            server = urlsplit(self._destination.url).netloc.rpartition("@")[2]
+            server = self._destination.host
             self.error = (
                 str(error) if isinstance(error, RunreelError) else f"No Runreel server answers at {server}."
             )
@@ -78,20 +79,13 @@ class _Copy:
             answered.set()
 
     def _fetch(self) -> PromptVersion:
-        from urllib.request import Request
-
-        from runreel.sdk.http.attempt import unwatched
-
-        url, key, _ = self._destination
         query = urlencode({"name": self._name, "version": self._wanted})
-        headers = {"Authorization": key and f"Bearer {key}", "X-Runreel-Project": self._project}
-        request = Request(
-            f"{url}/api/v1/prompts/fetch?{query}", headers={k: v for k, v in headers.items() if v}
-        )
-        with unwatched(), opener_for(url).open(request, timeout=TIMEOUT) as reply:
-            if reply.status != 200:
-                raise RunreelError(msgspec.json.decode(reply.read(), type=_Refusal).message)
-            return msgspec.json.decode(reply.read(), type=PromptVersion)
+        headers = {"X-Runreel-Project": self._project} if self._project else {}
+        with unwatched():
+            answer = self._destination.ask(f"/api/v1/prompts/fetch?{query}", None, headers, TIMEOUT)
+        if answer.status != 200:
+            raise RunreelError(msgspec.json.decode(answer.body, type=_Refusal).message)
+        return msgspec.json.decode(answer.body, type=PromptVersion)
 
     def _checked(self, found: PromptVersion) -> Prompt:
         if (found.name, found.sha256) != (

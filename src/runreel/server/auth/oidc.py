@@ -17,9 +17,9 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
-from runreel.client.api import is_loopback
 from runreel.server.auth.caller import Denied
 from runreel.server.auth.options import OidcSettings, is_private
+from runreel.settings import is_loopback
 from runreel.store.catalog.keys import digest
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from msgspec import Meta, Struct
 
 from runreel import settings
-from runreel.client.api import is_loopback
 from runreel.model import RunreelError
+from runreel.settings import is_loopback
 
 
 @dataclass(frozen=True)

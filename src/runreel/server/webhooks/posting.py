@@ -10,11 +10,11 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
-from runreel.client.api import is_loopback
 from runreel.model import RunreelError
 from runreel.server.context import Services
 from runreel.server.webhooks.addresses import Refused, check_url, resolve
 from runreel.server.webhooks.payloads import body_of, headers_of
+from runreel.settings import is_loopback
 from runreel.store.catalog import webhooks
 from runreel.store.catalog.outbox import Queued
 
