@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from tests.conventions.spans import chat, run_of, said, search, span
+from runreel.conventions import build_run
+from tests.conventions.spans import chat, root, run_of, said, search, span
 
 A = 'Вклад "Плюс": ставка 12% годовых.\nСнятие — в любой день, без потери процентов. 🙂'
 B = "The bank's Flex deposit pays 9% & allows top-ups\tfrom C:\\new at <any> time of the year."
@@ -81,6 +82,14 @@ def test_positions_run_across_retrievals_and_across_calls_that_share_out_the_chu
     assert [chunk.position for chunk in run.documents] == [2, 1]
     run = run_of(search(1, documents(A, B, C)), chat(5, A), chat(6, B), chat(30, A + C))
     assert [chunk.position for chunk in run.documents] == [1, 2, None]
+
+
+@pytest.mark.parametrize("reply", ["It is 9%.", "See kb-1.", "See kb-2.", "See kb-3.", "It is 9% [1]."])
+@pytest.mark.parametrize("asked", [[A + B + C], ["Plan", A + B], [B], [A, C], ["Plan"], [A[:-5], A + B + C]])
+def test_a_brief_run_agrees_on_whether_the_answer_cites(asked, reply):
+    calls = [chat(5 + 20 * n, words, reply) for n, words in enumerate(asked)]
+    spans = [root(), search(1, documents(A, B, C)), *calls]
+    assert build_run(spans, brief=True).signals == build_run(spans).signals
 
 
 def test_parallel_branches_are_read_against_their_own_calls():

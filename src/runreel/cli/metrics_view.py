@@ -14,7 +14,12 @@ _SIGNALS = {
     "fallbacks": "fell back",
     "escalations": "escalated",
 }
-_STARTS = {"minute": "%Y-%m-%d %H:%M", "hour": "%Y-%m-%d %H:%M", "month": "%Y-%m"}
+_STARTS = {
+    "second": "%Y-%m-%d %H:%M:%S",
+    "minute": "%Y-%m-%d %H:%M",
+    "hour": "%Y-%m-%d %H:%M",
+    "month": "%Y-%m",
+}
 
 Named = tuple[list[str], Figures]
 

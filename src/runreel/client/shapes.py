@@ -13,7 +13,7 @@ from runreel.model.score import ScoreKind
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Number = Annotated[float, Meta(ge=-1e300, le=1e300)]
 Signal = Literal["repaired", "uncited", "no_data", "retry", "fallback", "client_retry", "unpriced"]
-Period = Literal["minute", "hour", "day", "week", "month"]
+Period = Literal["second", "minute", "hour", "day", "week", "month"]
 Grouping = Literal[
     "source",
     "app",

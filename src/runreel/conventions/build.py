@@ -82,7 +82,7 @@ def build_run(
     run.outcome, run.outcome_reason = read_outcome(tree, said, run.iteration_limit)
     _add_dialogue(run, tree, said)
     run.cost = (pricing or Pricing()).charge(steps, run.started_at, run.latency_ms)
-    run.retrievals = retrievals(steps, run.question, brief=brief)
+    run.retrievals = retrievals(steps, run, brief=brief)
     # A question read from a request may hold retrieved text, so it is read after retrieval is settled.
     run.question = run.question or dialogue.question_to(calls)
     run.documents = returned_documents(run.retrievals)

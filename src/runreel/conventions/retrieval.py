@@ -16,8 +16,9 @@ from runreel.conventions.attempts import has_failed, is_generation
 from runreel.conventions.chunks import ranked_chunks, rerank
 from runreel.conventions.context import Context, Sighting, squeezed
 from runreel.conventions.facts import Facts
+from runreel.conventions.signals import named
 from runreel.conventions.tree import CLOCK_NS
-from runreel.model import Chunk, ModelCall, Retrieval
+from runreel.model import Chunk, ModelCall, Retrieval, Run
 
 LOOK_AHEAD = 16
 """The model calls that are searched after a retrieval: so many under its parent, and so many anywhere."""
@@ -39,7 +40,8 @@ class _Search(Struct):
     done: bool = False
 
 
-def retrievals(steps: Sequence[Facts], question: str | None, *, brief: bool = False) -> list[Retrieval]:
+def retrievals(steps: Sequence[Facts], run: Run, *, brief: bool = False) -> list[Retrieval]:
+    """`run` has its question and answer."""
     found = [(step, step.retrieval) for step in steps if step.retrieval]
     if not found:
         return []
@@ -56,9 +58,9 @@ def retrievals(steps: Sequence[Facts], question: str | None, *, brief: bool = Fa
         later = {c.span_id: c for c in _after(by_parent[step.span.parent_span_id], end) + _after(calls, end)}
         # What counts is what the model that replied was given, and a fallback may be given less.
         readable = sorted((call for call in later.values() if call.messages), key=has_failed)
-        if brief and readable and _all_verbatim(retrieval.chunks, readable[0]):
+        if brief and _settled_at_a_glance(retrieval.chunks, readable, run):
             continue
-        asked = squeezed((question or "")[:2000])
+        asked = squeezed((run.question or "")[:2000])
         texts = [squeezed(chunk.text or "") for chunk in retrieval.chunks]
         searches.append(_Search(retrieval, texts, f"{asked}\0{squeezed(retrieval.query or '')}", readable))
         searches[-1].done = not any(texts)
@@ -73,21 +75,32 @@ def retrievals(steps: Sequence[Facts], question: str | None, *, brief: bool = Fa
     return [retrieval for _, retrieval in found]
 
 
-def _all_verbatim(chunks: list[Chunk], call: ModelCall) -> bool:
-    """The usual case needs no search, if only whether a chunk reached the model matters, and not where."""
+def _settled_at_a_glance(chunks: list[Chunk], calls: list[ModelCall], run: Run) -> bool:
+    """Figures need only know whether any chunk reached the model, and whether one that is cited did."""
+    returned = [chunk for chunk in chunks if chunk.returned]
+    for call in calls:
+        if seen := _verbatim(returned, call):
+            if (len(seen) < len(returned) or call is not calls[0]) and named(run, returned):
+                return False
+            for position, chunk in enumerate(seen, 1):
+                chunk.position = position
+            return True
+    return False
+
+
+def _verbatim(chunks: list[Chunk], call: ModelCall) -> list[Chunk]:
+    """The first of the chunks, as far as they stand unchanged and in order in the call's longest text."""
     given = max(
         (part.content or "" for message in call.messages for part in message.parts), key=len, default=""
     )
-    returned, offset = [chunk for chunk in chunks if chunk.returned], 0
-    for chunk in returned:
+    offset = 0
+    for place, chunk in enumerate(chunks):
         words = chunk.text or ""
         offset = given.find(words[:_DISTINCT], offset)
         if len(words) < _DISTINCT or offset < 0 or not given.startswith(words, offset):
-            return False
+            return chunks[:place]
         offset += len(words)
-    for position, chunk in enumerate(returned, 1):
-        chunk.position = position
-    return True
+    return chunks
 
 
 def add_rerankings(steps: Sequence[Facts]) -> None:

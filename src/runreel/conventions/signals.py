@@ -11,36 +11,37 @@ from runreel.wire.values import count
 
 RESENT = "http.request.resend_count"
 """The retries that a provider's SDK made inside one span."""
-_NO_DATA = re.compile(
-    "|".join(
-        (
-            r"(?:not|n't|no|insufficient|lack|lacks) (?:have |contain |provide |include )?(?:any |the )?"
-            r"(?:enough |sufficient |relevant |specific |such |that |this )?"
-            r"(?:information|data|context|details)\b"
-            r"(?! (?:is|are|was|will be) (?:shared|stored|sent|lost|required|needed|collected))",
-            r"\b(?:i|we) (?:do not|don't) know\b",
-            r"\b(?:i|we)(?: am|'m| was| are|'re| were)? "
-            r"(?:could ?not|couldn't|can ?not|can't|unable to|did not|didn't)"
-            r" (?:find|answer|determine|locate)\b",
-            r"(?:documents?|context|sources?) (?:provided )?(?:do|does)(?: not|n't) "
-            r"(?:say|mention|specify|cover)",
-            r"(?:недостаточно|не хватает|нет|не содерж\w+|не располага\w+|не име[юе]\w*) (?:\w+ )?"
-            r"(?:данных|информаци|сведени)",
-            r"(?:данных|информаци[яи]|сведени[йя]|данные) (?:[\w-]+ ){0,4}"
-            r"(?:недостаточно|нет\b|отсутству|не найден)",
-            r"\bне (?:знаю|могу ответить|(?:удалось|могу|смогл?[аи]?) найти|наш(?:ел|ла|ли) (?:\w+ )?"
-            r"(?:данных|информаци|сведени|ответ))",
-            r"(?:ақпарат|дерек|мәлімет)\w* (?:\w+ ){0,2}(?:жеткіліксіз|жеткілікті емес|жоқ|табылмады)",
-            r"білмеймін|жауап бере алмаймын|таба алмадым",
-        )
-    )
-)
-_HINTS = (
-    *("information", "data", "context", "details", "know", "find", "answer", "determine", "locate"),
-    *("document", "source", "данны", "информаци", "сведени", "знаю", "ответ", "найти"),
-    *("ақпарат", "дерек", "мәлімет", "білмеймін", "алма"),
-)
-_ASCII_HINTS = tuple(filter(str.isascii, _HINTS))
+# Each pattern is tried only on text that has one of its hints.
+_NO_DATA = {
+    ("information", "data", "context", "details"): re.compile(
+        r"(?:not|n't|no|insufficient|lack|lacks) (?:have |contain |provide |include )?(?:any |the )?"
+        r"(?:enough |sufficient |relevant |specific |such |that |this )?"
+        r"(?:information|data|context|details)\b"
+        r"(?! (?:is|are|was|will be) (?:shared|stored|sent|lost|required|needed|collected))"
+    ),
+    ("know",): re.compile(r"\b(?:i|we) (?:do not|don't) know\b"),
+    ("find", "answer", "determine", "locate"): re.compile(
+        r"\b(?:i|we)(?: am|'m| was| are|'re| were)? "
+        r"(?:could ?not|couldn't|can ?not|can't|unable to|did not|didn't) (?:find|answer|determine|locate)\b"
+    ),
+    ("say", "mention", "specify", "cover"): re.compile(
+        r"(?:documents?|context|sources?) (?:provided )?(?:do|does)(?: not|n't) (?:say|mention|specify|cover)"
+    ),
+    ("данны", "информаци", "сведени"): re.compile(
+        r"(?:недостаточно|не хватает|нет|не содерж\w+|не располага\w+|не име[юе]\w*) (?:\w+ )?"
+        r"(?:данных|информаци|сведени)|(?:данных|информаци[яи]|сведени[йя]|данные) (?:[\w-]+ ){0,4}"
+        r"(?:недостаточно|нет\b|отсутству|не найден)"
+    ),
+    ("знаю", "ответить", "найти", "нашел", "нашёл", "нашл"): re.compile(
+        r"\bне (?:знаю|могу ответить|(?:удалось|могу|смогл?[аи]?) найти|наш(?:ел|ла|ли) (?:\w+ )?"
+        r"(?:данных|информаци|сведени|ответ))"
+    ),
+    ("ақпарат", "дерек", "мәлімет", "білмеймін", "алма"): re.compile(
+        r"(?:ақпарат|дерек|мәлімет)\w* (?:\w+ ){0,2}(?:жеткіліксіз|жеткілікті емес|жоқ|табылмады)"
+        r"|білмеймін|жауап бере алмаймын|таба алмадым"
+    ),
+}
+_HINTS = [(hint, pattern) for hints, pattern in _NO_DATA.items() for hint in hints]
 _OPENING = 400
 """An answer that has nothing to say says so at its start."""
 _CITATION = re.compile(r"\[\^?(?:[^\W\d]{1,12}[ :#-]{0,2})?\d{1,3}(?:[,;–-] ?\d{1,3}){0,9}\]|【\d")
@@ -69,28 +70,27 @@ def read_signals(run: Run, steps: Sequence[Facts]) -> Signals:
 
 def says_no_data(answer: str) -> bool:
     opening = answer[:_OPENING].lower()
-    if not any(map(opening.__contains__, _ASCII_HINTS if opening.isascii() else _HINTS)):
+    if not (patterns := {pattern for hint, pattern in _HINTS if hint in opening}):
         return False
-    return _NO_DATA.search(" ".join(opening.replace("’", "'").replace("ё", "е").split())) is not None
+    opening = " ".join(opening.replace("’", "'").replace("ё", "е").split())
+    return any(pattern.search(opening) for pattern in patterns)
 
 
 def _cites(run: Run, given: list[Chunk]) -> bool:
-    """By a numbered mark, or by a document's id, title or source, also in another field of the output."""
     words = run.answer or ""
-    if ("[" in words or "【" in words) and _CITATION.search(words):
-        return True
+    return bool((("[" in words or "【" in words) and _CITATION.search(words)) or named(run, given))
+
+
+def named(run: Run, chunks: list[Chunk]) -> list[Chunk]:
+    """Those that the answer, or another field of the output, names by id, title or source."""
     cited = [run.output.get(key) for key in ("citations", "sources")] if isinstance(run.output, dict) else []
     answer = f" {run.answer} {[value for value in cited if value]} ".lower()
-    for chunk in given:
-        for name in (chunk.id, chunk.chunk_id, *map(chunk.metadata.get, _NAMES if chunk.metadata else ())):
-            if (
-                isinstance(name, str)
-                and len(name) > 1
-                and not name.isdigit()
-                and _names(answer, name.lower())
-            ):
-                return True
-    return False
+    return [chunk for chunk in chunks if any(_names(answer, name) for name in _names_of(chunk))]
+
+
+def _names_of(chunk: Chunk) -> list[str]:
+    names = (chunk.id, chunk.chunk_id, *map(chunk.metadata.get, _NAMES if chunk.metadata else ()))
+    return [name.lower() for name in names if isinstance(name, str) and len(name) > 1 and not name.isdigit()]
 
 
 def _names(answer: str, name: str) -> bool:

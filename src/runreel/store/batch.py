@@ -2,21 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from msgspec import Struct
 
 from runreel.client import Trace
 from runreel.model import Span
+from runreel.store import row_binary
 from runreel.store.records import RECORD_TABLES, Item, pack
+from runreel.store.row_binary import string, strings
 from runreel.store.summary import Prices, Summary, summarise
 from runreel.store.traces import in_order
 
 TABLES = ("blobs", "contents", *RECORD_TABLES)  # in the order of writing: what is named comes first
 COLUMNS = ("project", "received_at", "trace_id", "id", "sha256", "data")
 MAX_RECORD = 32 << 20
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Rows(Struct):
@@ -33,7 +33,7 @@ class Rows(Struct):
         """Drop the rows of `traces`, and say how many records those were."""
         if not traces or not (found := [id for id in self.counts if id in traces]):
             return 0
-        keys = tuple(_strings(id.encode()) for id in found)
+        keys = tuple(string(id.encode()) for id in found)
         self.tables = {
             name: [r for r in rows if not r.startswith(keys)] for name, rows in self.tables.items()
         }
@@ -42,8 +42,7 @@ class Rows(Struct):
     def block(self, table: str, project: str, receipt: datetime) -> bytes:
         if not (rows := self.tables.get(table)):
             return b""
-        name, microseconds = project.encode(), (receipt - _EPOCH) // timedelta(microseconds=1)
-        return (_length(name) + name + microseconds.to_bytes(8, "little")).join([b"", *rows])
+        return (string(project.encode()) + row_binary.time(receipt)).join([b"", *rows])
 
 
 class Batch(Struct):
@@ -66,14 +65,14 @@ def make_batch(items: Iterable[Item], prices: Prices) -> Batch:
             continue
         seen.add((trace_id, record.id))
         rows.counts[trace_id] = rows.counts.get(trace_id, 0) + 1
-        key = _strings(trace_id.encode(), record.id.encode(), record.sha256)
-        tables[record.table].append(key + _length(record.data) + record.data)
+        key = string(trace_id.encode()) + string(record.id.encode()) + string(record.sha256)
+        tables[record.table].append(key + string(record.data))
         if record.content:
-            tables["contents"].append(key + _length(record.content) + record.content)
+            tables["contents"].append(key + string(record.content))
         for sha256, blob in record.blobs.items():
             if (trace_id, sha256) not in seen:
                 seen.add((trace_id, sha256))
-                tables["blobs"].append(_strings(trace_id.encode(), b"", sha256, blob))
+                tables["blobs"].append(strings(trace_id.encode(), b"", sha256, blob))
         if isinstance(item, Span):
             spans[trace_id].append(item)
     rows.tables = dict(tables)
@@ -93,16 +92,3 @@ def _has_one_top(spans: list[Span]) -> bool:
     """Children are sent before their parents, so several spans without a parent mean that more will come."""
     ids = {span.span_id for span in spans}
     return sum(span.parent_span_id not in ids for span in spans) == 1
-
-
-def _strings(*values: bytes) -> bytes:
-    return b"".join([_length(value) + value for value in values])
-
-
-def _length(value: bytes) -> bytes:
-    """As LEB128."""
-    size, digits = len(value), []
-    while size > 127:
-        digits.append(size & 127 | 128)
-        size >>= 7
-    return bytes((*digits, size))

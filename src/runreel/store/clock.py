@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+LATEST = datetime(2299, 1, 1, tzinfo=UTC)  # the engine knows no later year
 MICROSECOND = timedelta(microseconds=1)
 
 _behind = timedelta()

@@ -16,13 +16,13 @@ from msgspec import Struct
 
 from runreel.client import Trace
 from runreel.model import RunreelError
-from runreel.store import clock
+from runreel.store import clock, row_binary
 from runreel.store.engine import Engine
 from runreel.store.errors import Unavailable
 from runreel.store.intake import MAX_PER_RUN
 from runreel.store.pacing import LARGE
 from runreel.store.records import RECORD_TABLES
-from runreel.store.summary import FROM_CONTENT, Prices, Summary, summarise
+from runreel.store.summary import FROM_CONTENT, TEXT_COLUMNS, Prices, Summary, summarise
 from runreel.store.traces import OF_TRACES, portions, read_traces
 
 log = logging.getLogger(__name__)
@@ -155,15 +155,18 @@ class Derived:
             if (new := summaries.get(old["trace_id"]))
             and new.started_at != datetime.fromisoformat(old["started_at"])
         ]
-        texts = []
+        texts, stamped = [], row_binary.string(project.encode()) + row_binary.uint64(revision)
         for id, summary in summaries.items():
-            opening = msgspec.json.encode(stamp | {"received_at": counts[id].first})[:-1] + b","
-            runs.append(opening + summary.run[1:])
+            received_at = counts[id].first
+            runs.append(
+                msgspec.json.encode(stamp | {"received_at": received_at})[:-1] + b"," + summary.run[1:]
+            )
             if summary.text:
-                texts.append(opening + summary.text[1:])
-        for table, rows in (("run_texts", texts), ("runs", runs)):
-            if rows:
-                self._engine.insert_encoded(table, b"\n".join(rows), "JSONEachRow")
+                texts += (stamped, row_binary.time(received_at), summary.text)
+        if texts:
+            self._engine.insert_encoded("run_texts", b"".join(texts), "RowBinary", TEXT_COLUMNS)
+        if runs:
+            self._engine.insert_encoded("runs", b"\n".join(runs), "JSONEachRow")
 
     def _read_back(self, project: str, trace_ids: list[str]) -> Iterator[tuple[str, Trace]]:
         """Read the traces, leaving out any whose content is damaged."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from runreel.client import RunFilter
 from runreel.masking import Masker
+from runreel.store import clock
 from runreel.store.engine import Engine
 from runreel.store.search import forms, has_words
 
@@ -102,4 +103,4 @@ def condition(
 def in_utc(time: datetime, zone: tzinfo = UTC) -> datetime:
     """`time` in UTC, within the years that the engine knows."""
     aware = time if time.tzinfo else time.replace(tzinfo=zone)
-    return min(max(aware, datetime(1970, 1, 1, tzinfo=UTC)), datetime(2299, 1, 1, tzinfo=UTC)).astimezone(UTC)
+    return min(max(aware, clock.EPOCH), clock.LATEST).astimezone(UTC)

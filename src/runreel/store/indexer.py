@@ -184,8 +184,12 @@ class Indexer:
     def full_traces(self, project: str) -> set[str]:
         return {id for owner, id in self._derived.full if owner == project}
 
-    def is_busy(self) -> bool:
-        return self._pending_bytes + self._working_bytes > QUIET_BYTES
+    def lull(self) -> None:
+        """Nothing is on its way in, so what is worth a pass need not wait for more."""
+        with self._changed:
+            if self._pending_bytes > QUIET_BYTES:
+                self._hurry = True
+                self._changed.notify_all()
 
     def catch_up(self, timeout: float, *, only_if_quiet: bool = False) -> None:
         """Wait until all that was committed so far is summarised, but no longer than `timeout`.
@@ -195,7 +199,7 @@ class Indexer:
         deadline = time.monotonic() + timeout
         with self._changed:
             goal = self.newest_receipt
-            if only_if_quiet and self.is_busy():
+            if only_if_quiet and self._pending_bytes + self._working_bytes > QUIET_BYTES:
                 return
             if self._done_through < goal or self._unread_since:
                 self._hurry = True

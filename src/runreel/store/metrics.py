@@ -48,6 +48,7 @@ _SURVEY = (
     "countIf(retry_of != '') AS retried, countIf(notEmpty(score_evaluators)) AS scored, "
     "countIf(prices != {prices:String}) AS outdated"
 )
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600}
 _OWN_COST = "sumIf(model_costs[indexOf(models, key)], currency = {currency:String}) AS own_cost"
 
 
@@ -177,8 +178,8 @@ def _last_attempt(where: str) -> str:
 
 
 def _end(start: datetime, every: Period) -> datetime:
-    if every in ("minute", "hour"):
-        return datetime.fromtimestamp(start.timestamp() + (60 if every == "minute" else 3600), start.tzinfo)
+    if seconds := _SECONDS.get(every):
+        return datetime.fromtimestamp(start.timestamp() + seconds, start.tzinfo)
     midnight = start.replace(hour=0, minute=0)
     if every == "month":
         return (midnight + timedelta(days=32)).replace(day=1)

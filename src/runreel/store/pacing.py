@@ -16,7 +16,7 @@ from runreel.store.errors import Unavailable
 log = logging.getLogger(__name__)
 
 LARGE = 500  # records
-REST = 0.004  # seconds for each record: about twenty times what reading it takes
+REST = 0.002  # seconds for each record: over ten times what reading it takes
 RETRY_PAUSE = 1.0
 FORGET_AFTER = 900.0
 

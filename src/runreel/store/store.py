@@ -67,6 +67,7 @@ class Store:
         """
         self.peers = peers
         self._masker = masker or Masker.from_settings()
+        self._receiving: set[Future[Rejections]] = set()
         self._with_retries: set[str] = set()
         self._traced: dict[str, datetime] = {}  # how far late replays of erased runs were looked for
         with ExitStack() as opened:
@@ -104,7 +105,7 @@ class Store:
 
     def is_busy(self) -> bool:
         """Whether ingest is heavy, so that background work should give way."""
-        return self._indexer.is_busy()
+        return self._writer.is_busy()
 
     def summarised(self) -> datetime:
         """The time of receipt up to which lists and figures are complete."""
@@ -148,6 +149,8 @@ class Store:
             deliver(*take_in(self._masker, *job))
         else:
             self._workers.submit(job, deliver, done.set_exception)
+        self._receiving.add(done)
+        done.add_done_callback(self._received)
         return done
 
     def add(self, project: str, items: Iterable[Item]) -> Future[None]:
@@ -263,6 +266,11 @@ class Store:
     def condition(self, project: str, wanted: RunFilter, zone: str = "UTC") -> Condition:
         self._indexer.catch_up(LIST_WAIT, only_if_quiet=True)
         return condition(self._engine, self._masker, project, wanted, zone_named(zone))
+
+    def _received(self, done: Future[Rejections]) -> None:
+        self._receiving.discard(done)
+        if not self._receiving:
+            self._indexer.lull()
 
     def _read(self, project: str, trace_id: str) -> Trace | None:
         trace = read_traces(self._engine, project, [trace_id]).get(trace_id)

@@ -15,10 +15,12 @@ from runreel.client import Trace
 from runreel.conventions import Pricing
 from runreel.model import ModelCall, Run
 from runreel.model.score import DIAGNOSIS, PASSES, standing
+from runreel.store import clock, row_binary
 from runreel.store.traces import derive_run
 from runreel.store.words import words_of_trace
 
 PREVIEW_LENGTH = 240
+TEXT_COLUMNS = ("project", "revision", "received_at", "started_at", "trace_id", "question", "answer", "words")
 # What a run's metadata alone may not tell, and so is carried over once its content is gone.
 FROM_CONTENT = ("outcome", "tools", "tool_calls", "repaired", "uncited", "no_data", "route_reasons")
 
@@ -39,12 +41,14 @@ class Prices(Struct):
 
 
 class Summary(Struct):
-    """Both rows as JSON, without what only the store knows: project, receipt and revision."""
+    """Both rows without what only the store knows: project, revision and receipt."""
 
     started_at: datetime
     prices: str
     run: bytes
+    """In JSON."""
     text: bytes | None
+    """In RowBinary."""
 
 
 def summarise(trace: Trace, prices: Prices, earlier: dict[str, Any] | None = None) -> Summary | None:
@@ -53,10 +57,11 @@ def summarise(trace: Trace, prices: Prices, earlier: dict[str, Any] | None = Non
         return None
     try:
         run = derive_run(trace, prices.pricing, brief=True)
-        key = {"started_at": run.started_at, "trace_id": run.trace_id}
-        row = _run_row(run) | key | {"prices": prices.mark}
+        run.started_at = min(run.started_at, clock.LATEST)
+        row = _run_row(run)
+        row["prices"] = prices.mark
         if trace.content == "kept" or not earlier:
-            text = _encode(_text_row(run, trace) | key)
+            text = _text_row(run, trace)
         else:
             text = None
             row |= {name: earlier[name] for name in FROM_CONTENT}
@@ -77,6 +82,8 @@ def _run_row(run: Run) -> dict[str, Any]:
     return {
         **asdict(run.usage),
         **asdict(run.signals),
+        "started_at": run.started_at,
+        "trace_id": run.trace_id,
         "run_id": run.run_id,
         "name": run.name[:PREVIEW_LENGTH],
         "source": run.source,
@@ -123,12 +130,10 @@ def _run_row(run: Run) -> dict[str, Any]:
     }
 
 
-def _text_row(run: Run, trace: Trace) -> dict[str, Any]:
-    return {
-        "question": (run.question or "")[:PREVIEW_LENGTH],
-        "answer": (run.answer or "")[:PREVIEW_LENGTH],
-        "words": words_of_trace(trace),
-    }
+def _text_row(run: Run, trace: Trace) -> bytes:
+    previews = ((said or "")[:PREVIEW_LENGTH] for said in (run.question, run.answer))
+    texts = (text.encode(errors="replace") for text in (run.trace_id, *previews, words_of_trace(trace)))
+    return row_binary.time(run.started_at) + row_binary.strings(*texts)
 
 
 def _cost_by_model(calls: list[ModelCall]) -> dict[str, float | None]:

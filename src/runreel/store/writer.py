@@ -3,6 +3,7 @@
 Content is written before the records that name it, so a crash never leaves a record without its content.
 """
 
+import math
 import threading
 import time
 from concurrent.futures import Future
@@ -15,6 +16,8 @@ from runreel.store.errors import Unavailable
 from runreel.store.indexer import Indexer
 
 MAX_WAITING_BYTES = 128 << 20
+LINGER = 0.003  # seconds, about as long as one insert, that a commit may wait for more senders
+HEAVY_BYTES = 4 << 20  # in a second
 
 
 class _Waiting(Struct):
@@ -41,6 +44,8 @@ class Writer:
         self._indexer = indexer
         self._waiting: list[_Waiting] = []
         self._waiting_bytes = 0
+        self._senders = 1
+        self._load = (0.0, 0.0)  # bytes a second, and when
         self._closed = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, name="runreel-writer", daemon=True)
@@ -55,14 +60,22 @@ class Writer:
                 raise Unavailable("The store cannot take more right now. Send this again shortly.")
             self._waiting.append(waiting)
             self._waiting_bytes += batch.rows.size
+            self._load = self._bytes_a_second() + batch.rows.size, time.monotonic()
             self._changed.notify()
         return waiting.done
+
+    def is_busy(self) -> bool:
+        return self._bytes_a_second() > HEAVY_BYTES
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify()
         self._thread.join()
+
+    def _bytes_a_second(self) -> float:
+        load, since = self._load
+        return load * math.exp(since - time.monotonic())
 
     def _work(self) -> None:
         while batches := self._take():
@@ -74,6 +87,7 @@ class Writer:
                 for batch in batches:
                     batch.done.set_exception(error)
             else:
+                self._senders = len(batches) + len(self._waiting)
                 self.tally.commits += 1
                 self.tally.seconds += time.perf_counter() - began
                 for batch in batches:
@@ -84,6 +98,9 @@ class Writer:
     def _take(self) -> list[_Waiting]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
+            # Senders that were just answered are about to send again. Without them, each half would wait
+            # for the other's commit.
+            self._changed.wait_for(lambda: len(self._waiting) >= self._senders or self._closed, LINGER)
             batches, self._waiting, self._waiting_bytes = self._waiting, [], 0
         return batches
 
