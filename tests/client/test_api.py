@@ -28,3 +28,10 @@ def test_loopback_goes_past_a_proxy(server, monkeypatch):
 def test_unknown_run_says_how_to_find_one(server, id):
     with pytest.raises(RunreelError, match="runreel runs"):
         server.client.run(id)
+
+
+@pytest.mark.parametrize("key", ["rr_secret\nmore", "rr_secret…"])
+def test_mangled_key_is_named_and_not_quoted(key):
+    with pytest.raises(RunreelError, match="Check RUNREEL_API_KEY") as refusal:
+        Client(api_key=key)
+    assert "secret" not in str(refusal.value)

@@ -61,14 +61,16 @@ class Client:
         headers = {}
         if key := _for_header(api_key or settings.api_key(), "The API key", "RUNREEL_API_KEY"):
             headers["Authorization"] = f"Bearer {key}"
-        if project := _for_header(project or os.environ.get(PROJECT_VARIABLE), "The project", PROJECT_VARIABLE):
+        if project := _for_header(
+            project or os.environ.get(PROJECT_VARIABLE), "The project", PROJECT_VARIABLE
+        ):
             headers[PROJECT_HEADER] = project
         try:
             address = urlsplit(self.url)
             if address.scheme not in ("http", "https") or not address.hostname:
                 raise ValueError("it must begin with http:// or https://")
             self._http = httpx2.Client(
-                base_url=self.url, headers=headers, trust_env=not is_loopback(address.hostname)
+                base_url=self.url, headers=headers, trust_env=not settings.is_loopback(address.hostname)
             )
         except (ValueError, httpx2.InvalidURL) as error:
             raise RunreelError(f"{self.url!r} is no server address: {error}. Check RUNREEL_URL.") from None
@@ -153,7 +155,9 @@ class Client:
         }
         if body is not None:
             options |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": "application/json"}}
-        return self._read(kind, self._request(method, path, WAIT if method == "GET" else LONG_WAIT, **options))
+        return self._read(
+            kind, self._request(method, path, WAIT if method == "GET" else LONG_WAIT, **options)
+        )
 
     def download(self, path: str) -> bytes:
         return self._request("GET", path).content
@@ -186,7 +190,9 @@ class Client:
             if not reply.is_success:
                 reply.read()
         except httpx2.ReadTimeout:
-            raise RunreelError(f"{self.url} gave no answer in {wait} s. Ask for less, or try again.") from None
+            raise RunreelError(
+                f"{self.url} gave no answer in {wait} s. Ask for less, or try again."
+            ) from None
         except httpx2.HTTPError as error:
             raise RunreelError(
                 f"No Runreel server answers at {self.url}: {error}\n"

@@ -4,13 +4,14 @@ import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from runreel.client.api import Client
+from runreel.client.policies import length_of
 from runreel.client.shapes import Name, Number, RunFilter
 from runreel.client.webhooks import Slug, path_of
 from runreel.model import RunreelError
@@ -120,9 +121,10 @@ def read_number(text: str) -> float:
 
 
 def read_minutes(text: str) -> int:
-    if not (found := re.fullmatch(r"(\d{1,6}) ?(m|min|h|d)", text.strip())):
-        raise RunreelError(f"{text!r} is no window. Write it as 15m, 1h or 7d.")
-    return int(found[1]) * {"h": 60, "d": 1440}.get(found[2], 1)
+    minutes, rest = divmod(length_of(text), timedelta(minutes=1))
+    if rest:
+        raise RunreelError(f"{text!r} is no window. Give whole minutes, such as 15m, 1h or 7d.")
+    return minutes
 
 
 def read_filter(pairs: Iterable[str]) -> RunFilter:

@@ -10,8 +10,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from runreel.client.access import Label
-from runreel.conventions import ModelPrice
 from runreel.model import RunreelError
+from runreel.model.cost import Amount, ModelPrice
 
 MAX_DAYS = 36_500
 MAX_INCIDENT_MINUTES = 30 * 24 * 60
@@ -19,10 +19,9 @@ MAX_INCIDENT_MINUTES = 30 * 24 * 60
 Term = Annotated[float, Meta(gt=0, le=MAX_DAYS)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Grace = Annotated[float, Meta(ge=0, le=MAX_DAYS * 24)]
-Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
 _SECONDS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-_LENGTH = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)")
+_LENGTH = re.compile(r"(\d{1,8}(?:\.\d+)?)\s*([a-z]+)")
 
 
 class Retention(Struct, forbid_unknown_fields=True):

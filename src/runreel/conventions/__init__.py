@@ -2,7 +2,8 @@
 
 from runreel.conventions.build import build_run
 from runreel.conventions.content import Content, join_content, log_outline, split_content, without_content
-from runreel.conventions.pricing import ModelPrice, Pricing
+from runreel.conventions.pricing import Pricing
+from runreel.model.cost import ModelPrice
 
 __all__ = [
     "Content",

@@ -14,18 +14,9 @@ from runreel.conventions.attempts import is_generation, was_served
 from runreel.conventions.catalog import published_price
 from runreel.conventions.facts import Facts
 from runreel.model import Cost, ModelCall, Price, RunreelError, Usage
+from runreel.model.cost import Amount, ModelPrice
 
-_Rate = Annotated[float, Meta(ge=0, le=1e15)]
 _WEIGHTS = (".gguf", ".bin", ".safetensors")
-
-
-class ModelPrice(Struct, forbid_unknown_fields=True):
-    """Per million tokens. Cached tokens without a rate of their own cost as much as other input."""
-
-    input: _Rate
-    output: _Rate | None = None
-    cache_read: _Rate | None = None
-    cache_write: _Rate | None = None
 
 
 class Pricing(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -33,12 +24,12 @@ class Pricing(Struct, kw_only=True, forbid_unknown_fields=True):
 
     models: dict[str, ModelPrice] = {}
     """By `model` or `provider/model`, in any letter case, with `*` for any text. These come first."""
-    tools: dict[str, _Rate] = {}
+    tools: dict[str, Amount] = {}
     """For each call, by the name of the tool or retriever. A cost that the step states comes first."""
-    compute_per_hour: _Rate = 0.0
+    compute_per_hour: Amount = 0.0
     """Charged for the run's duration, as its infrastructure cost."""
     currency: Annotated[str, Meta(pattern="^[A-Za-z]{3}$")] = "USD"
-    per_usd: _Rate | None = None
+    per_usd: Amount | None = None
     """Units of `currency` to one dollar. Published prices are in dollars."""
     builtin: bool = True
     """Whether to use published prices."""

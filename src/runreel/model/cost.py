@@ -1,6 +1,10 @@
 """Tokens and money. An unknown count or price is None, never 0."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Amount = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class Usage(Struct):
@@ -31,3 +35,12 @@ class Cost(Struct):
     infrastructure: float = 0.0
     total: float | None = 0.0
     currency: str = "USD"
+
+
+class ModelPrice(Struct, forbid_unknown_fields=True):
+    """Per million tokens. Cached tokens without a rate of their own cost as much as other input."""
+
+    input: Amount
+    output: Amount | None = None
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None

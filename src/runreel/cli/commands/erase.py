@@ -5,6 +5,7 @@ import sys
 from runreel.cli.administering import InProject, Json, policies_of, report
 from runreel.cli.output import say
 from runreel.client.policies import Erased
+from runreel.replay.phrases import count
 
 
 def command(
@@ -44,7 +45,7 @@ def command(
 
 
 def _runs(ids: list[str]) -> str:
-    return f"{len(ids):,} run{'' if len(ids) == 1 else 's'}"
+    return count(len(ids), "run")
 
 
 def _text(result: Erased) -> str:

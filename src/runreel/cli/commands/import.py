@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from runreel.cli.output import plain, print_json, say
 from runreel.client import Client
 from runreel.importing import Report, import_files
+from runreel.replay.phrases import count
 
 
 def command(
@@ -46,21 +47,17 @@ def command(
 def _print(report: Report, found: int) -> None:
     if found:
         counts = {"span": report.spans, "log record": report.log_records, "new score": report.scores}
-        listed = ", ".join(_count(number, noun) for noun, number in counts.items() if number) or "nothing new"
-        say(f"Imported {listed} from {_count(report.files, 'file')}.")
+        listed = ", ".join(count(number, noun) for noun, number in counts.items() if number) or "nothing new"
+        say(f"Imported {listed} from {count(report.files, 'file')}.")
     else:
         say("Nothing was imported." if report.left_out else "The files hold no spans and no scores.")
     if report.known_scores:
-        say(f"The server already had {_count(report.known_scores, 'score')}.")
-    for what, count in report.passed_over.items():
-        say(f"Passed over {what}: {count:,}.")
+        say(f"The server already had {count(report.known_scores, 'score')}.")
+    for what, number in report.passed_over.items():
+        say(f"Passed over {what}: {number:,}.")
     if report.left_out:
-        lines = [f"Left out {_count(report.left_out, 'record')}:", *report.problems]
+        lines = [f"Left out {count(report.left_out, 'record')}:", *report.problems]
         print(plain("\n  ".join(lines)), file=sys.stderr)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 class _Progress:
