@@ -4,6 +4,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from runreel.client.admin import Admin
 from runreel.model import attributes as names
 from tests.server.samples import sample_run
 from tests.support.commands import runreel
@@ -71,3 +72,15 @@ def test_log_is_json_without_content_and_a_stop_is_clean(tmp_path, capfd):
         ("/api/v1/runs", 200),
     ]
     assert (entries[-1]["message"], "privatewords" in said) == ("Stopped", False)
+
+
+def test_doctor_checks_the_server_with_an_applications_key(server):
+    key = Admin(server.client).create_key("app", ["ingest"]).secret
+    result = doctor(server, "--json", RUNREEL_API_KEY=key, RUNREEL_MASKING_KEY="another")
+    found = {check["name"]: check["result"] for check in json.loads(result.stdout)["checks"]}
+    assert (result.returncode, found["server"], found["masking key"], found["runs"]) == (
+        0,
+        "ok",
+        "warning",
+        "warning",
+    )

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -19,7 +20,6 @@ from runreel.masking import Masker
 from runreel.masking.key import key_check
 from runreel.model import RunreelError
 from runreel.sdk.export import spool
-from runreel.settings import is_loopback
 
 CLOCKS_APART = 30  # seconds
 LONG_LAG = 10
@@ -63,11 +63,12 @@ def the_server(client: Client) -> Iterator[Check]:
     store = f"a shared store with {found.servers} up" if found.shared else "an embedded store"
     yield Check("server", "ok", f"Runreel {found.version} at {client.url}, on {store}.")
     apart = abs((found.time - datetime.now(UTC)).total_seconds())
-    host = client.url.partition("://")[2].rpartition(":")[0].strip("[]") or client.url.partition("://")[2]
     troubles = {
         "version": found.version != version("runreel")
         and f"This is Runreel {version('runreel')}. Install the server's version.",
-        "tls": not (client.url.startswith("https") or is_loopback(host))
+        "tls": not (
+            client.url.startswith("https") or settings.is_loopback(urlsplit(client.url).hostname or "")
+        )
         and "Keys and runs cross the network in the clear. Put a TLS proxy before the server.",
         "masking key": found.masking_key != key_check()
         and "This machine's is not the server's. Runs sent from here will not be found, or erased, "

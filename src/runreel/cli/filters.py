@@ -70,14 +70,14 @@ class Filters:
 
     def fields(self, words: tuple[str, ...], zone: tzinfo | None = None) -> dict[str, Any]:
         """The fields of a `RunFilter`. A time without a zone is in `zone`, or else local."""
-        times = {"since": _time(self.since, zone), "until": _time(self.until, zone)}
+        times = {"since": read_time(self.since, zone), "until": read_time(self.until, zone)}
         return {**asdict(self), **times, "q": " ".join(words)}
 
 
 NO_FILTERS = Filters()
 
 
-def _time(text: str | None, zone: tzinfo | None) -> datetime | None:
+def read_time(text: str | None, zone: tzinfo | None = None) -> datetime | None:
     if not text:
         return None
     if ago := _AGO.fullmatch(text):

@@ -1,12 +1,12 @@
 """Show who read, downloaded or changed what."""
 
-from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from cyclopts import Parameter
 
 from runreel.cli.administering import InProject, Json, administer, listing, local_time, report
+from runreel.cli.filters import read_time
 from runreel.client.access import AuditEntry
 
 
@@ -15,8 +15,8 @@ def command(
     actor: str | None = None,
     action: str | None = None,
     target: str | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
+    since: str | None = None,
+    until: str | None = None,
     limit: int = 50,
     cursor: int | None = None,
     whole_server: Annotated[bool, Parameter(name="--all")] = False,
@@ -34,7 +34,7 @@ def command(
     target
         A trace id, a key's id, a user or a policy.
     since
-        A date or a time, local unless it has a zone.
+        A date, an ISO time, or a time ago such as 24h. Local unless it names a zone.
     until
         The same, for the end.
     limit
@@ -50,8 +50,8 @@ def command(
             actor=actor,
             action=action,
             target=target,
-            since=since and since.astimezone(),
-            until=until and until.astimezone(),
+            since=read_time(since),
+            until=read_time(until),
             limit=limit,
             cursor=cursor,
         )

@@ -6,11 +6,12 @@ from cyclopts import Parameter, validators
 
 from runreel.cli.administering import InProject, Json, report
 from runreel.cli.checkup import Check, the_server, this_machine
-from runreel.client import Client
+from runreel.client import ApiError, Client
 from runreel.diagnose.coverage import Gap, gaps
 from runreel.model import Run, RunreelError
 
 LARGEST_RUN = 2000  # spans; a larger one takes long to fetch, and tells no more
+_NO_CONTENT = Check("runs", "warning", "This key may not read content. Use an engineer's to check runs.")
 
 
 def command(
@@ -48,13 +49,13 @@ def _recent(client: Client, app: str | None, limit: int) -> tuple[list[Run], Che
         listed = client.runs(limit=limit, app=app).runs
         runs = [client.run(row.trace_id) for row in listed if row.spans <= LARGEST_RUN]
     except RunreelError as error:
+        if isinstance(error, ApiError) and error.status == 403:
+            return [], _NO_CONTENT
         return [], Check("runs", "failed", str(error))
     if whole := sum(run.content == "kept" for run in runs):
         return runs, Check("runs", "ok", f"Looked at the newest {whole}.")
     if any(run.content == "forbidden" for run in runs):
-        return runs, Check(
-            "runs", "warning", "This key may not read content. Use an engineer's to check runs."
-        )
+        return runs, _NO_CONTENT
     none = (
         "None has its content any more."
         if runs

@@ -52,7 +52,7 @@ def _text(result: Erased) -> str:
     if not (result.erased or result.held):
         return (
             "No run matches, and nothing was erased.\n"
-            "  A masked id is found by its real value only if the server has the sender's masking key."
+            "  Write the id as the application sent it. If it was masked, the server needs the sender's key."
         )
     lines = [f"{'Would erase' if result.dry_run else 'Erased'} {_runs(result.erased)}."]
     lines += [f"  {id}" for id in result.erased]

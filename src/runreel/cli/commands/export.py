@@ -6,6 +6,7 @@ from typing import Annotated, cast, get_args
 
 from cyclopts import Parameter
 
+from runreel.cli.administering import InProject
 from runreel.cli.filters import NO_FILTERS, Filters
 from runreel.cli.output import print_json, say
 from runreel.cli.saving import save
@@ -19,6 +20,7 @@ def command(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     format: ExportFormat | None = None,
     content: ExportContent | None = None,
+    project: InProject = None,
     json: bool = False,
     filters: Filters = NO_FILTERS,
 ) -> None:
@@ -44,7 +46,7 @@ def command(
         )
     if output is None and (json or (chosen == "parquet" and sys.stdout.isatty())):
         raise RunreelError("This export needs a file. Name one with -o.")
-    with Client() as client:
+    with Client(project=project) as client:
         pieces = client.export(format=cast(ExportFormat, chosen), content=content, **filters.fields(words))
         if output is None:
             sys.stdout.buffer.writelines(pieces)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from runreel.cli.administering import InProject
 from runreel.cli.output import plain, print_json, say
 from runreel.client import Client
 from runreel.importing import Report, import_files
@@ -14,7 +15,12 @@ from runreel.replay.phrases import count
 
 
 def command(
-    files: Annotated[list[Path], Parameter(name="FILE")], /, *, app: str | None = None, json: bool = False
+    files: Annotated[list[Path], Parameter(name="FILE")],
+    /,
+    *,
+    app: str | None = None,
+    project: InProject = None,
+    json: bool = False,
 ) -> int:
     """Bring in runs and scores from the Collector, Langfuse or Phoenix.
 
@@ -32,7 +38,7 @@ def command(
     """
     progress = _Progress()
     try:
-        with Client() as client:
+        with Client(project=project) as client:
             report = import_files(client, files, app=app, progress=progress)
     finally:
         progress.clear()

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from runreel.cli.administering import InProject
 from runreel.cli.filters import NO_FILTERS, Filters
 from runreel.cli.metrics_view import metrics_lines
 from runreel.cli.output import print_json, say
@@ -18,6 +19,7 @@ def command(
     every: Period | None = None,
     zone: str | None = None,
     groups: int = 50,
+    project: InProject = None,
     json: bool = False,
     filters: Filters = NO_FILTERS,
 ) -> None:
@@ -39,7 +41,7 @@ def command(
         Print one JSON document.
     """
     fields = filters.fields(words, zone_named(zone) if zone else None)
-    with Client() as client:
+    with Client(project=project) as client:
         metrics = client.metrics(by=by, every=every, zone=zone or _local_zone(), groups=groups, **fields)
         calibrations = calibrations_for(client, (one for axis in metrics.scores.values() for one in axis))
     if json:

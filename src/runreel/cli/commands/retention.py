@@ -5,7 +5,7 @@ from datetime import timedelta
 from cyclopts import App
 
 from runreel.cli.administering import InProject, Json, policies_of, report
-from runreel.client.policies import length_of
+from runreel.client.policies import MAX_DAYS, length_of
 from runreel.model import RunreelError
 
 app = App(help=__doc__)
@@ -36,6 +36,8 @@ def change(
     if content is None and metadata is None:
         raise RunreelError("Give --content, --metadata or both, such as --content 30d.")
     days = [None if text is None else length_of(text) / timedelta(days=1) for text in (content, metadata)]
+    if not all(term is None or 0 < term <= MAX_DAYS for term in days):
+        raise RunreelError(f"A term is longer than 0, such as 1s, and at most {MAX_DAYS}d.")
     with policies_of(project) as policies:
         retention = policies.set_retention(*days)
     report(retention, json, f"Keeping {retention.text()}.")

@@ -1,5 +1,6 @@
 """List runs, or find them by their words."""
 
+from runreel.cli.administering import InProject
 from runreel.cli.filters import NO_FILTERS, Filters
 from runreel.cli.output import print_json, say
 from runreel.cli.run_list import list_lines
@@ -7,7 +8,12 @@ from runreel.client import Client
 
 
 def command(
-    *words: str, limit: int = 20, cursor: str | None = None, json: bool = False, filters: Filters = NO_FILTERS
+    *words: str,
+    limit: int = 20,
+    cursor: str | None = None,
+    project: InProject = None,
+    json: bool = False,
+    filters: Filters = NO_FILTERS,
 ) -> None:
     """List runs, newest first.
 
@@ -22,7 +28,7 @@ def command(
     json
         Print one JSON document.
     """
-    with Client() as client:
+    with Client(project=project) as client:
         page = client.runs(limit=limit, cursor=cursor, **filters.fields(words))
     if json:
         print_json(page)

@@ -1,11 +1,12 @@
 """Show or set the share of runs that keep their content, or keep all for a time."""
 
 from datetime import timedelta
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from runreel.cli.administering import InProject, Json, local_time, policies_of, report
-from runreel.client.policies import Sampling, length_of
+from runreel.client.policies import MAX_INCIDENT_MINUTES, Sampling, length_of
 from runreel.model import RunreelError
 
 app = App(help=__doc__)
@@ -24,7 +25,7 @@ def change(
     rate: str | None = None,
     *,
     grace: str | None = None,
-    in_sdk: bool | None = None,
+    in_sdk: Annotated[bool | None, Parameter(negative="--no-in-sdk")] = None,
     project: InProject = None,
     json: Json = False,
 ) -> None:
@@ -59,7 +60,9 @@ def incident(length: str, /, *, project: InProject = None, json: Json = False) -
         if length.lower() == "off":
             _report(policies.end_incident(), json)
         else:
-            _report(policies.start_incident(length_of(length) / timedelta(minutes=1)), json)
+            if not 0 < (minutes := length_of(length) / timedelta(minutes=1)) <= MAX_INCIDENT_MINUTES:
+                raise RunreelError("An incident lasts for up to 30 days. `off` ends it now.")
+            _report(policies.start_incident(minutes), json)
 
 
 def _share(text: str) -> float:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from runreel.cli.administering import InProject
 from runreel.cli.output import print_json, say
 from runreel.client import Client, display
 from runreel.model.score import Verdict
@@ -19,6 +20,7 @@ def command(
     step: str | None = None,
     role: Annotated[str, Parameter(env_var="RUNREEL_ROLE")] = "engineer",
     author: str | None = None,
+    project: InProject = None,
     json: bool = False,
 ) -> None:
     """Add your review of a run, or of one step. Earlier scores stay as they are.
@@ -30,8 +32,8 @@ def command(
     verdict
         What you think of it.
     cause
-        retrieval_missing, retrieval_wrong, tool_failure, generation_ungrounded or policy_failure.
-        May be repeated.
+        retrieval_missing, retrieval_wrong, tool_failure, generation_ungrounded, policy_failure,
+        or one that the project has added. May be repeated.
     note
         Your explanation. Personal data in it is masked.
     step
@@ -43,7 +45,7 @@ def command(
     json
         Print the stored score as JSON.
     """
-    with Client() as client:
+    with Client(project=project) as client:
         score = client.score(
             run, label=verdict, causes=cause or [], explanation=note, span_id=step, role=role, author=author
         )

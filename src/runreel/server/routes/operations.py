@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from runreel.client.operations import Status
 from runreel.server.auth import allow
-from runreel.server.context import json_reply, services
+from runreel.server.context import caller_of, json_reply, services
 from runreel.server.measuring import living
 from runreel.store import Unavailable, clock, schema
 from runreel.store.backup import backup
@@ -31,8 +31,11 @@ def read_readiness(request: Request) -> Response:
 
 
 @router.get("/api/v1/status")
-@allow("metadata")
+@allow("signed_in")
 def read_status(request: Request) -> Response:
+    """Any scope will do, so that `runreel doctor` works with an application's key."""
+    if not (caller := caller_of(request)).scopes:
+        caller.require("metadata")
     store, facts = services(request).store, _ask_both(request)
     settings = living(store)
     return json_reply(
