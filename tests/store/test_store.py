@@ -21,11 +21,6 @@ def store(tmp_path_factory):
         yield opened
 
 
-def execute(store, sql):
-    with store._engine._client() as client:
-        return client.command(sql)
-
-
 @settings(max_examples=8)
 @given(st.permutations(range(5)), st.lists(st.integers(0, 4), max_size=2), st.booleans())
 def test_any_order_or_repetition_gives_the_same_run(store, order, repeats, listed_between):
@@ -45,7 +40,7 @@ def test_stored_span_cannot_be_rewritten(store):
     store.add(project, spans).result()
     store.add(project, [replace(spans[0], attributes={"runreel.run.answer": "forged"})]).result()
     assert store.trace(project, spans[0].trace_id).spans == spans
-    execute(store, "OPTIMIZE TABLE spans FINAL")
+    store.engine.command("OPTIMIZE TABLE spans FINAL")
     assert store.trace(project, spans[0].trace_id).spans == spans
     assert store.runs(project, ALL).runs[0].answer == "It is 16.5%."
 
@@ -64,7 +59,7 @@ def test_changed_content_is_refused_and_other_runs_are_still_listed(store):
     store.add(project, spans[:4]).result()
     store.runs(project, ALL)
     change = "UPDATE data = replace(data, 'tamperme', 'tampered') WHERE 1 SETTINGS mutations_sync = 1"
-    execute(store, f"ALTER TABLE contents {change}")
+    store.engine.command(f"ALTER TABLE contents {change}")
     store.add(project, [spans[4], *sample_run()]).result()
     with pytest.raises(RunreelError, match="checksum"):
         store.run(project, spans[0].trace_id)
@@ -81,10 +76,10 @@ def test_dropping_the_content_tables_leaves_no_words_and_a_readable_run(store):
     assert len(store.runs(project, RunFilter(q="xylophone")).runs) == 1
 
     for table in ("contents", "run_texts"):
-        execute(store, f"TRUNCATE TABLE {table}")
+        store.engine.command(f"TRUNCATE TABLE {table}")
 
     for table in TABLES:
-        assert "xylophone" not in str(execute(store, f"SELECT * FROM {table}")).lower()
+        assert "xylophone" not in str(store.engine.select(dict, f"SELECT * FROM {table}")).lower()
     run = store.run(project, spans[0].trace_id)
     assert (run.content, run.question, run.usage.input_tokens) == ("expired", None, 100)
     assert [score.label for score in run.scores] == ["wrong"]

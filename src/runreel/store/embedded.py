@@ -3,10 +3,12 @@
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from runreel.model import RunreelError
+from runreel.store.answers import Answers
 from runreel.store.encryption import DISK_KEY_VARIABLE, sealed, write_config
 from runreel.store.engine import SESSION, Engine
 from runreel.store.errors import Unavailable
@@ -28,6 +30,7 @@ class Embedded(Engine):
         self._options = (
             {"config-file": str(write_config(folder.inserts, folder.telemetry))} if folder.key else {}
         )
+        self._answers = Answers()
         self._connecting = threading.Lock()
         try:
             if folder.key:
@@ -54,7 +57,7 @@ class Embedded(Engine):
     def insert_encoded(
         self, table: str, block: bytes, form: str, columns: Sequence[str] | None = None
     ) -> None:
-        with self._client() as client:
+        with self._writing(), self._client() as client:
             if not self._sealed:
                 client.raw_insert(table, columns, block, fmt=form)
                 return
@@ -66,9 +69,23 @@ class Embedded(Engine):
                 client.command(f"INSERT INTO {table} {named} FROM INFILE '{source}' FORMAT {form}")
             _sync_folder(self._sealed[table])
 
+    def command(self, sql: str, **parameters: Any) -> None:
+        with self._writing():
+            super().command(sql, **parameters)
+
     def close(self) -> None:
         tempfile.tempdir = self._usual_temp
         super().close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._answers.forget()
+
+    def _recall(self, sql: str, parameters: dict[str, Any]) -> bytes:
+        return self._answers.to(f"{sql} {parameters!r}", lambda: self._ask(sql, parameters))
 
     def _connect(self, database: str | None = DATABASE) -> "Client":
         import clickhouse_connect

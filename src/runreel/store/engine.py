@@ -54,9 +54,11 @@ class Engine(ABC):
         self._idle: queue.SimpleQueue[Client] = queue.SimpleQueue()
 
     def select(self, row: type[T], sql: str, **parameters: Any) -> list[T]:
-        with self._client() as client:
-            lines = client.raw_query(self._placed(sql), parameters, fmt="JSONEachRow")
-        return msgspec.json.Decoder(row).decode_lines(lines)
+        return msgspec.json.Decoder(row).decode_lines(self._ask(sql, parameters))
+
+    def recall(self, row: type[T], sql: str, **parameters: Any) -> list[T]:
+        """As `select`, for a query that people repeat and whose answer only a write can change."""
+        return msgspec.json.Decoder(row).decode_lines(self._recall(sql, parameters))
 
     def dump(self, table: str) -> Iterator[bytes]:
         """All of a table as it is at one instant, in pieces of whole JSON lines."""
@@ -104,6 +106,13 @@ class Engine(ABC):
 
     @abstractmethod
     def _connect(self) -> "Client": ...
+
+    def _ask(self, sql: str, parameters: dict[str, Any]) -> bytes:
+        with self._client() as client:
+            return client.raw_query(self._placed(sql), parameters, fmt="JSONEachRow")
+
+    def _recall(self, sql: str, parameters: dict[str, Any]) -> bytes:
+        return self._ask(sql, parameters)
 
     def _placed(self, sql: str) -> str:
         return sql

@@ -15,9 +15,10 @@ from msgspec import Struct
 
 from runreel.client.policies import Sampling, Verification
 from runreel.store import clock
+from runreel.store.clock import EPOCH
 from runreel.store.engine import ALL_CORES, Engine
 from runreel.store.filters import TIME
-from runreel.store.horizon import EPOCH, PAST_CONTENT, PAST_METADATA, Horizon, Reason, Terms
+from runreel.store.horizon import PAST_CONTENT, PAST_METADATA, Horizon, Reason, Terms
 from runreel.store.purging import purge_old, purge_removed
 
 SETTLING = timedelta(minutes=1)  # a write that was under way at a decision has landed by then

@@ -1,39 +1,35 @@
 """Find runs: a page of a list, or the trace that an id names."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import TypeVar
 
 from msgspec import Struct
 
 from runreel.client import RunPage, RunSummary
 from runreel.model import RunreelError
+from runreel.store import clock
 from runreel.store.engine import Engine
 from runreel.store.filters import ID_BEGINS, TIME, Condition
 
 T = TypeVar("T")
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _CURSOR = re.compile(r"(\d{1,17})-([0-9a-f]{32})")
 
 _NEWEST_FIRST = "ORDER BY started_at DESC, trace_id DESC"
 AFTER = f"started_at <= {{at:{TIME}}} AND (started_at < {{at:{TIME}}} OR trace_id < {{after:String}})"
 _OPTIONAL = ("app", "release", "environment", "feature", "conversation_id", "verdict", "retry_of")
-_COLUMNS = ", ".join(
-    f"nullIf({name}, '') AS {name}" if name in _OPTIONAL else name
-    for name in RunSummary.__struct_fields__
-    if name not in ("question", "answer")
-)
+_COLUMNS = ", ".join(name for name in RunSummary.__struct_fields__ if name not in ("question", "answer"))
 _ON_PAGE = (
     f"project = {{project:String}} AND started_at BETWEEN {{oldest:{TIME}}} AND {{newest:{TIME}}} "
     "AND trace_id IN {traces:Array(String)}"
 )
-_PREVIEWS = f"SELECT trace_id, question, answer FROM run_texts WHERE {_ON_PAGE}"
+_PREVIEWS = f"SELECT trace_id, revision, question, answer FROM run_texts WHERE {_ON_PAGE}"
 
 
 class _Preview(Struct):
     trace_id: str
+    revision: int
     question: str
     answer: str
 
@@ -57,7 +53,7 @@ def page_of(
         sql += f" AND {AFTER}"
         parameters |= {"at": after[0], "after": after[1]}
     sql = f"SELECT {columns} FROM runs FINAL WHERE {sql} {_NEWEST_FIRST} LIMIT {{limit:UInt32}}"
-    return engine.select(row, sql, **parameters)
+    return engine.recall(row, sql, **parameters)
 
 
 def list_runs(engine: Engine, where: Condition, limit: int, cursor: str | None) -> RunPage:
@@ -65,7 +61,7 @@ def list_runs(engine: Engine, where: Condition, limit: int, cursor: str | None) 
     if cursor:
         if not (parts := _CURSOR.fullmatch(cursor)):
             raise RunreelError("The cursor is not one that this server gave. Start again without it.")
-        after = _EPOCH + int(parts[1]) * _MICROSECOND, parts[2]
+        after = clock.EPOCH + int(parts[1]) * clock.MICROSECOND, parts[2]
     found = page_of(engine, RunSummary, _COLUMNS, where, limit + 1, after)
     if not found:
         return RunPage([])
@@ -78,12 +74,14 @@ def list_runs(engine: Engine, where: Condition, limit: int, cursor: str | None) 
         "oldest": last.started_at,
         "traces": [run.trace_id for run in runs],
     }
-    sql = f"{_PREVIEWS} AND {horizon.texts} ORDER BY revision"
-    previews = {row.trace_id: row for row in engine.select(_Preview, sql, **page)}
+    texts = engine.recall(_Preview, f"{_PREVIEWS} AND {horizon.texts}", **page)
+    previews = {row.trace_id: row for row in sorted(texts, key=lambda row: row.revision)}
     for run in runs:
+        for name in _OPTIONAL:
+            setattr(run, name, getattr(run, name) or None)
         if preview := previews.get(run.trace_id):
             run.question, run.answer = preview.question or None, preview.answer or None
-    following = f"{(last.started_at - _EPOCH) // _MICROSECOND}-{last.trace_id}"
+    following = f"{clock.microseconds(last.started_at)}-{last.trace_id}"
     return RunPage(runs, following if len(found) > limit else None)
 
 
@@ -95,4 +93,4 @@ def runs_named(engine: Engine, project: str, id: str, *, whole: bool) -> list[Na
         "SELECT argMax(run_id, revision) AS run_id, trace_id FROM runs "
         f"WHERE project = {{project:String}} AND NOT deleted AND {match} GROUP BY trace_id LIMIT 5"
     )
-    return engine.select(Named, sql, id=id, **horizon.parameters)
+    return engine.recall(Named, sql, id=id, **horizon.parameters)

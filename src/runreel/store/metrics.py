@@ -101,7 +101,7 @@ class Measurement:
             for by in groupings
         )
         sql = f"SELECT {firsts} FROM runs FINAL WHERE {self._where} {ALL_CORES}"
-        [row] = self._engine.select(dict[Grouping, tuple[list[str], list[datetime]]], sql, **self._parameters)
+        [row] = self._engine.recall(dict[Grouping, tuple[list[str], list[datetime]]], sql, **self._parameters)
         found = [Beginning(at, by, key) for by in groupings for key, at in zip(*row[by], strict=True) if key]
         return sorted(found, reverse=True)
 
@@ -141,7 +141,7 @@ class Measurement:
         scores: dict[tuple[str, int], list[ScoreRow]] = defaultdict(list)
         if self._scored and rows:
             sql = self._select(keys, f"{SCORE_KEYS}, {SCORE_COLUMNS}", EACH_SCORE, SCORE_KEYS)
-            for score in self._engine.select(ScoreRow, f"{sql} {ALL_CORES}", **self._parameters):
+            for score in self._engine.recall(ScoreRow, f"{sql} {ALL_CORES}", **self._parameters):
                 scores[score.key, score.period].append(score)
         return [
             read_figures(row, scores[row.get("key", ""), row.get("period", 0)], self._currency)
@@ -150,8 +150,8 @@ class Measurement:
 
     def _rows(self, keys: list[str], *more: str, end: str = "") -> list[Row]:
         figures = ", ".join([columns(retried=self._retried, mixed=self._mixed), *more])
-        last = f"WITH {_last_attempt(self._where)} AS last " if self._retried else ""
-        return self._engine.select(
+        last = f"WITH {last_attempt(self._where)} AS last " if self._retried else ""
+        return self._engine.recall(
             Row, f"{last}{self._select(keys, figures)} {end} {ALL_CORES}", **self._parameters
         )
 
@@ -167,7 +167,7 @@ class Measurement:
         return f"SELECT {selected} FROM runs FINAL {join} WHERE {where}{group_by}"
 
 
-def _last_attempt(where: str) -> str:
+def last_attempt(where: str) -> str:
     """Whether none of the chosen runs retries this one, or retries the same run later."""
     replaced = (
         "SELECT arrayJoin(arrayPushBack(arrayMap(attempt -> attempt.2, "

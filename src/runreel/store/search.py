@@ -52,4 +52,4 @@ def _longer_words(engine: Engine, stems: list[str]) -> list[str]:
         f"SELECT DISTINCT token FROM mergeTreeTextIndex('{DATABASE}', 'run_texts', 'by_word') WHERE {begins} "
         f"ORDER BY length(token), token LIMIT {MAX_ENDINGS * MAX_WORDS}"
     )
-    return [row.token for row in engine.select(_Token, sql, **{f"stem{n}": s for n, s in enumerate(stems)})]
+    return [row.token for row in engine.recall(_Token, sql, **{f"stem{n}": s for n, s in enumerate(stems)})]

@@ -24,7 +24,7 @@ from runreel.store.errors import TooLarge, Unavailable, UnknownRun
 from runreel.store.export import export_runs
 from runreel.store.filters import Condition, condition
 from runreel.store.folder import DataFolder
-from runreel.store.horizon import EPOCH, Terms
+from runreel.store.horizon import Terms
 from runreel.store.indexer import Indexer
 from runreel.store.intake import Export, Rejections, take_in
 from runreel.store.keeper import Doomed, Keeper
@@ -234,7 +234,9 @@ class Store:
         """One round of expiry and purging. `log` is told of late replays of erased runs, which go too."""
         summarised = self.summarised()
         if self.keeper.erased(project):
-            self._erase(project, late_offspring(self._engine, project, self._traced.get(project, EPOCH)), log)
+            self._erase(
+                project, late_offspring(self._engine, project, self._traced.get(project, clock.EPOCH)), log
+            )
             self._traced[project] = summarised
         self.keeper.sweep(project, summarised, stopping)
 

@@ -54,7 +54,8 @@ def read_traces(
     engine: Engine, project: str, trace_ids: Sequence[str], *, blobs: bool = True
 ) -> dict[str, Trace]:
     """Without `blobs`, each image or file is left out of its text."""
-    rows = engine.select(_Stored, _READ, project=project, traces=list(trace_ids))
+    read = engine.recall if len(trace_ids) == 1 else engine.select
+    rows = read(_Stored, _READ, project=project, traces=list(trace_ids))
     if _lacks_content(rows):  # the tables are not read at one instant, so a commit may have come between
         rows += engine.select(_Stored, _SELECTS["contents"], project=project, traces=list(trace_ids))
     rows, lost = _within(engine.horizon(project), rows)
