@@ -27,12 +27,13 @@ from runreel.model import Score
 from runreel.otlp import decode_logs, decode_spans
 from runreel.sdk.capture import capture
 
-PER_CAUSE, HEALTHY, EARLIER = 20, 99, 22
+SETS = ("bank", "airline", "telecom", "staff", "airline.more", "insurer", "staff.utility", "insurer.rental")
+PER_CAUSE, HEALTHY, EARLIER, SLIPS = 20, 99, 22, 50
 
 
 def load(name):
     """An application's module, with the texts of NAME.toml as constants."""
-    app = importlib.import_module(f"diagnosis_apps.{name.partition('.')[0]}")
+    app = importlib.reload(importlib.import_module(f"diagnosis_apps.{name.partition('.')[0]}"))
     texts = tomllib.loads(Path(app.__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
     texts["topics"] = [Topic(**topic) for topic in texts["topics"]]
     texts["errands"] = [Errand(**errand) for errand in texts["errands"]]
@@ -68,6 +69,7 @@ def measure(name, seed, show_misses):
         "right cause first, no scores": faulty,
         'right cause first, "wrong" verdict': [(kind, judged_wrong(run)) for kind, run in faulty],
         "healthy and given no cause": list(record(app, faults.HEALTHY, HEALTHY, rng)),
+        "one wrong figure among right ones": list(record(app, ["slip"], SLIPS, rng)),
     }
     for label, runs in trials.items():
         missed = Counter()
@@ -78,7 +80,7 @@ def measure(name, seed, show_misses):
                 if show_misses:
                     rules = [finding.rule + "?" * (not finding.firm) for finding in diagnosis.findings]
                     print(f"    {kind}: {run.question!r} -> {run.answer!r} {rules}")
-        print(f"{name:12} {label:36} {len(runs) - missed.total():3} of {len(runs)}  missed: {dict(missed)}")
+        print(f"{name:14} {label:36} {len(runs) - missed.total():3} of {len(runs)}  missed: {dict(missed)}")
 
 
 def measure_conversations(folder):
@@ -113,7 +115,7 @@ def decoded(trace, signal, decode):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("apps", nargs="*", default=["bank", "airline", "telecom", "staff", "airline.more"])
+    parser.add_argument("apps", nargs="*", default=SETS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--misses", action="store_true", help="print each run that was misjudged")
     parser.add_argument("--agent-failures", type=Path, help="conversations, with labels.jsonl")

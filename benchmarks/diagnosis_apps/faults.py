@@ -1,5 +1,6 @@
 """Scripts for healthy runs, and the faults that are injected into them."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from diagnosis_apps.script import Reply, Script
@@ -13,6 +14,7 @@ FAULTS = {
     "policy_failure": ["cut_off", "format", "prompt", "model"],
 }
 CAUSE = {fault: cause for cause, faults in FAULTS.items() for fault in faults}
+CAUSE["slip"] = "generation_ungrounded"
 HEALTHY = [
     *("plain", "spare_truncated", "spare_filtered", "old_left_out", "follow_up", "model_retry"),
     *("tool", "tool_retry", "tool_follow_up", "small_talk", "out_of_scope"),
@@ -35,11 +37,26 @@ def write(app, kind, rng):
         language, question, answer = rng.choice(app.SMALL_TALK if kind == "small_talk" else app.OUT_OF_SCOPE)
         script = Script(question, language, candidates=others(app, language, None, rng))
         script.replies = [Reply(app.say(answer))]
+    elif kind == "slip":
+        script = slipped(app, rng)
     else:
         script = (tool_script if kind in WITH_TOOL else document_script)(app, kind, rng)
     for place, candidate in enumerate(script.candidates):
         candidate.score = round(0.86 - 0.07 * place - rng.random() * 0.05, 3)
     return script
+
+
+def slipped(app, rng):
+    """A healthy run whose answer has several figures, with the first digit of one of them changed."""
+    while True:
+        script = write(app, rng.choice(["plain", "follow_up", "tool"]), rng)
+        reply = script.replies[-1]
+        figures = list(re.finditer(r"(?<![\w.,:/\[-])(?<!\d )[1-9](?=\d|%|[ ,.]\d)", reply.text))
+        if len(figures) > 1:
+            at = rng.choice(figures).start()
+            digit = rng.choice("123456789".replace(reply.text[at], ""))
+            reply.text = reply.text[:at] + digit + reply.text[at + 1 :]
+            return script
 
 
 def others(app, language, topic, rng):

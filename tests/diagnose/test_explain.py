@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from runreel import Document
-from runreel.diagnose import Finding, Options, explain
+from runreel.client import RunPage
+from runreel.diagnose import Finding, Options, explain, findings_of, similar_good_ids
 
 FEE = "What is the fee for early withdrawal?"
 NEEDED = "The fee for early withdrawal is 2% of the balance."
@@ -108,6 +109,26 @@ FAULTS = {
         {"documents": [*OTHERS, NEEDED]},
     ),
     "tool_error, in its own words": (RATE, "Sorry.", {"call": ({"code": "DP-019"}, {"result": "FAILED"})}),
+    "outdated_document, by its state": (
+        FEE,
+        "The fee is 2%.",
+        {"documents": [Document("fees", NEEDED, metadata={"doc_status": "withdrawn"})]},
+    ),
+    "unsupported_claim, added to a right one": (
+        FEE,
+        "It is 2%, and there is a charge of $35.",
+        {"documents": [NEEDED]},
+    ),
+    "unsupported_claim, in the place of the source's": (
+        FEE,
+        "So after 30 days the fee is 7%.",
+        {"documents": ["The fee for early withdrawal is 2%, after 30 days."]},
+    ),
+    "unsupported_claim, in a wrong sum": (
+        "What would 500,000 KZT earn on DP-019?",
+        "The rate is 12.8%, so you earn 67,300 KZT.",
+        {"call": ({"code": "DP-019"}, TERMS)},
+    ),
     "false_citation, of a file": (FEE, "2%, see terms.pdf", {"documents": [Document("fees.pdf", NEEDED)]}),
 }
 HEALTHY = {
@@ -143,6 +164,27 @@ HEALTHY = {
         "What would 500,000 KZT earn on DP-019?",
         "At 12.8%, 64,000 KZT, so 564,000 KZT in all.",
         {"call": ({"code": "DP-019", "amount": 500000}, TERMS)},
+    ),
+    "two steps of arithmetic": (
+        "Two weeks on DP-019?",
+        "14 days cost 9,600 KZT.",
+        {"call": ({"code": "DP-019", "days": 14}, {"per_day": 650, "fee": 500})},
+    ),
+    "a tool that counts in cents": (
+        RATE,
+        "It is $749.",
+        {"call": ({"code": "DP-019"}, {"fee_cents": 74900})},
+    ),
+    "an example": (FEE, "It is 2%. On $4,700, for example, you lose $94.", {"documents": [NEEDED]}),
+    "a conclusion": (
+        "How long does it take?",
+        "20 working days, so about 4 weeks.",
+        {"documents": ["It takes 20 working days."]},
+    ),
+    "a record that was withdrawn": (
+        RATE,
+        "It is 12.8%.",
+        {"call": ({"code": "DP-019"}, TERMS | {"status": "withdrawn"})},
     ),
     "small talk": ("Hello!", "Hello, how can I help?", {"documents": [], "offer": True}),
     "fallback that worked": (FEE, "It is 2%.", {"documents": [NEEDED], "primary_fails": True}),
@@ -254,3 +296,25 @@ def test_figure_that_may_have_been_worked_out_counts_only_against_a_bad_run(reco
     run = record("Leave of E-55?", answer, call=({"id": "E-55"}, {"entitled": 27, "taken": 11}))
     assert explain(run).causes == []
     assert explain(scored(run, passed=False)).causes == ["generation_ungrounded"]
+
+
+def test_good_runs_are_read_only_for_a_run_that_something_speaks_against(record):
+    reads = []
+
+    def good():
+        reads.append(True)
+        return [record(FEE, "It is 2%.", documents=[NEEDED]) for _ in range(3)]
+
+    assert findings_of(record(FEE, "It is 2%.", documents=[NEEDED]), good=good) == []
+    assert not reads
+    bad = record(FEE, "It is 3%.", documents=[NEEDED], resolved="m-2")
+    assert [finding.rule for finding in findings_of(bad, good=good)] == ["model_changed", "unsupported_claim"]
+    assert len(reads) == 1
+    assert explain(bad, good=good) == explain(bad, good=good())
+
+
+def test_old_run_is_not_compared_with_later_releases(record):
+    run, asked = record(FEE, "It is 2%."), []
+    run.started_at -= timedelta(days=20)
+    similar_good_ids(run, lambda wanted, limit: asked.append(wanted) or RunPage([]))
+    assert timedelta(hours=1) < asked[0].until - run.started_at <= timedelta(hours=2)

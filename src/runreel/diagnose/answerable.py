@@ -5,7 +5,8 @@ question's words, which can say "clearly yes" and "clearly no" and leaves the re
 """
 
 from runreel.diagnose import currency
-from runreel.diagnose.scene import Passage, Scene
+from runreel.diagnose.passages import Passage
+from runreel.diagnose.scene import Scene, once
 from runreel.diagnose.terms import stems
 from runreel.replay.claims import read_claims, unmatched
 
@@ -15,6 +16,7 @@ HARDLY_COVERED = 0.45
 CLEAR_LEAD = 0.1
 
 
+@once
 def verdict(scene: Scene) -> tuple[bool | None, str]:
     for score in scene.scores:
         if score.evaluator == SUFFICIENCY_EVALUATOR and score.passed is not None:
@@ -44,6 +46,7 @@ def verdict(scene: Scene) -> tuple[bool | None, str]:
     return None, "Its documents speak of only a part of the question."
 
 
+@once
 def needed_but_lost(scene: Scene) -> Passage | None:
     """The chunk that the question needed, if retrieval found it and it did not reach the model whole."""
     lost = [passage for passage in scene.passages if passage.lost]
@@ -54,19 +57,20 @@ def needed_but_lost(scene: Scene) -> Passage | None:
         holding = [p for p in lost if len(unmatched(absent, read_claims(p.lost))) < len(absent)]
         return max(holding, key=lambda passage: scene.focus.cover(passage.stems), default=None)
     elsewhere = {passage.chunk.sha256 for passage in scene.given if not passage.lost}
-    needed = [p for p in lost if p.chunk.sha256 not in elsewhere and _is_needed(scene, p)]
+    lost = [passage for passage in lost if passage.chunk.sha256 not in elsewhere]
+    needed = [passage for passage in lost if _is_needed(scene, passage)]
     best = max(needed, key=lambda passage: scene.focus.cover(passage.stems), default=None)
-    return best or _by_other_signs(scene, [p for p in lost if p.chunk.sha256 not in elsewhere])
+    return best or _by_other_signs(scene, lost)
 
 
 def _by_other_signs(scene: Scene, lost: list[Passage]) -> Passage | None:
     """For a question in other words than the documents, go by the answer's words, then by the ranking."""
-    if not (scene.empty_handed or scene.unsupported) or scene.results or scene.best_cover >= CLEARLY_COVERED:
+    if scene.results or not (scene.empty_handed or scene.unsupported) or scene.best_cover >= CLEARLY_COVERED:
         return None
     now = scene.run.started_at
     lost = [passage for passage in lost if not currency.retired(passage.chunk.metadata, now)]
     if scene.unsupported and lost:
-        said = {stem for stem in stems(scene.answer) if stem.isalpha()}
+        said = scene.said
         best = max(lost, key=lambda passage: len(said & passage.stems))
         if len(said & best.stems) >= 2 + max((len(said & p.given_stems) for p in scene.given), default=0):
             return best
@@ -88,7 +92,11 @@ def _served_good_runs(scene: Scene) -> Passage | None:
 
 
 def _is_needed(scene: Scene, passage: Passage) -> bool:
+    if scene.results and not (passage.given or scene.declined or scene.judged_bad):
+        return False  # the answer rests on a tool, whose field names need not share the question's words
     cover = scene.focus.cover(passage.stems)
+    if cover < 0.3:
+        return False
     adds = bool(scene.focus.weights.keys() & passage.stems - scene.given_stems)
     if passage.given and cover >= max(scene.best_cover, HARDLY_COVERED):
         # The beginning of the right chunk reached the model. Its end matters if the answer lacks something.
@@ -99,9 +107,9 @@ def _is_needed(scene: Scene, passage: Passage) -> bool:
             or (scene.answer_in_doubt and (lacks_figures or _on_topic(scene, passage)))
         )
     if scene.declined or (scene.empty_handed and not scene.results):
-        return cover > scene.best_cover and cover >= 0.3
+        return cover > scene.best_cover
     if scene.results and not scene.judged_bad:
-        return False  # the answer rests on a tool, whose field names need not share the question's words
+        return False
     if scene.rests_on and not scene.rests_on.lost and cover < CLEARLY_COVERED:
         return False
     if scene.answer_in_doubt:

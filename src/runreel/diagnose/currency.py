@@ -14,7 +14,13 @@ _FLAGS = re.compile(
     r"(?:is_)?(?:outdated|archived|deprecated|obsolete|stale|superseded|expired)|(?:replaced|superseded)_by"
 )
 _CURRENT = re.compile(r"(?:is_)?(?:current|latest)")
+_IN_FORCE = ("active", "is_active", "valid", "is_valid", "in_force")
 _RETIRED = r"outdated|archived?|deprecated|obsolete|superseded|stale|retired|устар\w+|архив\w*|ескірген"
+_WITHDRAWN = re.compile(
+    r"withdrawn|revoked|repealed|replaced|expired|inactive|cancell?ed|old|legacy|historic(?:al)?"
+    r"|отмен[её]н\w*|отозван\w*|замен[её]н\w*|не ?действ\w+|утратил\w* силу|күші жойыл\w+|мұрағат\w*",
+    re.I,
+)
 _LABELLED = re.compile(
     rf"[\[(](?:{_RETIRED})\b|^(?:{_RETIRED})\s*[:.—-]|no longer valid|утратил\w* силу", re.I
 )
@@ -31,7 +37,7 @@ def moment(value: Any) -> datetime | None:
     text = str(value)
     if re.fullmatch(r"1\d{9}(?:\d{3}|\.\d+)?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
-    if value and not re.match(r"\d{4}-", text):
+    if value and not re.match(r"\d{4}-|\d+\Z", text):
         text = next((claim.value for claim in read_claims(text[:40]) if claim.kind == "date"), text)
     try:
         found = datetime.fromisoformat(text)
@@ -40,16 +46,18 @@ def moment(value: Any) -> datetime | None:
     return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
-def retired(fields: Mapping[str, Any], now: datetime, *, ends: bool = True) -> str | None:
-    """The field that says so. Without `ends`, a date of expiry is taken for data, as a card's is."""
+def retired(fields: Mapping[str, Any], now: datetime, *, is_record: bool = False) -> str | None:
+    """The field that says so. In a record, such as a card's, an expiry or a cancellation is data."""
     for name, value in fields.items():
         key = name.lower()
-        ended = moment(value) if _ENDS.fullmatch(key) and (ends or not key.startswith("expir")) else None
+        ended = moment(value) if _ENDS.fullmatch(key) and not (is_record and "expir" in key) else None
+        state = str(value) if key.rpartition("_")[2] in ("status", "state", "lifecycle", "статус") else ""
         if (
             (ended and ended.date() < now.date())
             or (_FLAGS.fullmatch(key) and value and str(value).lower() != "false")
             or (_CURRENT.fullmatch(key) and value is False)
-            or (key in ("status", "state") and re.fullmatch(_RETIRED, str(value), re.I))
+            or (state and re.fullmatch(_RETIRED, state, re.I))
+            or (not is_record and (_WITHDRAWN.fullmatch(state) or (key in _IN_FORCE and value is False)))
         ):
             return f"{name} is {value}"
     return None
@@ -58,12 +66,11 @@ def retired(fields: Mapping[str, Any], now: datetime, *, ends: bool = True) -> s
 def retired_by_its_text(text: str, now: datetime) -> str | None:
     if label := _LABELLED.search(text[:300]):
         return f"it says “{label[0].strip('[(:. ')}”"
-    ends = [(found, claim) for found in _UNTIL.finditer(text) for claim in read_claims(found[1])[:1]]
-    dated = [
-        (found, ended) for found, claim in ends if claim.kind == "date" and (ended := moment(claim.value))
-    ]
-    if dated and all(ended.date() < now.date() for _, ended in dated):
-        return f"it was valid until {dated[0][1].date()}"
+    terms = _UNTIL.findall(text) if "20" in text else []  # an end without its year tells nothing
+    firsts = (claim for term in terms for claim in read_claims(term)[:1])
+    ends = [ended.date() for claim in firsts if claim.kind == "date" and (ended := moment(claim.value))]
+    if ends and max(ends) < now.date():
+        return f"it was valid until {ends[0]}"
     return None
 
 
@@ -71,12 +78,8 @@ def as_of(fields: Mapping[str, Any]) -> datetime | None:
     return next((moment(value) for name, value in fields.items() if _AS_OF.fullmatch(name.lower())), None)
 
 
-def later_edition(old: Mapping[str, Any], new: Mapping[str, Any]) -> str | None:
-    """The field by which `new` is the later of two editions of one document."""
-    for name in old.keys() & new.keys():
-        if _ISSUED.fullmatch(name.lower()) or _EDITION.fullmatch(name.lower()):
-            values = (str(moment(side[name]) or side[name]) for side in (old, new))
-            before, after = ([int(n) for n in re.findall(r"\d{1,12}", value)] for value in values)
-            if before and before < after:
-                return f"{name} {new[name]}, against {old[name]}"
-    return None
+def edition(fields: Mapping[str, Any]) -> dict[str, list[int]]:
+    """The fields that tell a document's editions apart, as numbers that sort by age."""
+    dated = (name for name in fields if _ISSUED.fullmatch(name.lower()) or _EDITION.fullmatch(name.lower()))
+    written = {name: str(moment(fields[name]) or fields[name]) for name in dated}
+    return {name: [int(n) for n in re.findall(r"\d{1,12}", value)] for name, value in written.items()}

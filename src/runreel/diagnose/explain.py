@@ -12,6 +12,8 @@ from runreel.diagnose.scene import Scene
 from runreel.model import Run
 
 Rule = Callable[[Run], Iterable[Finding] | None]
+Good = Sequence[Run] | Callable[[], Sequence[Run]]
+"""As a function, it is called only for a run that something speaks against."""
 
 MOST_OF_A_RULE = 20
 _STARVES = ("retrieval_missing", "tool_failure")
@@ -32,20 +34,13 @@ def explain(
     run: Run,
     *,
     expected: Any = None,
-    good: Sequence[Run] = (),
+    good: Good = (),
     options: Options | None = None,
     rules: Sequence[Rule] = (),
 ) -> Diagnosis:
     """The likely causes of a bad run. `good` are similar good runs; `rules` are the team's own."""
-    scene = Scene(run, expected, good, options or Options())
-    found = [finding for rule in rules for finding in rule(run) or ()]
-    for rule in RULES:
-        found += _one_of_each(islice(rule(scene), MOST_OF_A_RULE))
-    findings = _chain([finding for finding in _with_scores(scene, found) if finding.firm or scene.troubled])
-    owners = scene.options.owners
-    for finding in findings:
-        owner = owners.get(f"{finding.cause}.{finding.subject}") or owners.get(finding.cause)
-        finding.owner = finding.owner or owner or OWNERS.get(finding.cause)
+    scene = Scene(run, expected, options or Options())
+    findings = _beside(scene, good, rules)
     deciding = [finding for finding in findings if finding.firm] or findings
     answerable, reason = verdict(scene)
     return Diagnosis(
@@ -56,6 +51,33 @@ def explain(
         answerable_reason=reason,
         findings=findings,
     )
+
+
+def findings_of(run: Run, *, good: Good = (), options: Options | None = None) -> list[Finding]:
+    """What `explain` finds. A healthy run costs far less, since nothing is said of its context."""
+    return _beside(Scene(run, None, options or Options()), good, ())
+
+
+def _beside(scene: Scene, good: Good, rules: Sequence[Rule]) -> list[Finding]:
+    if callable(good):
+        alone = _findings(scene, rules)
+        suspect = alone or any(score.passed is False for score in scene.scores)
+        if not (suspect and scene.run.content == "kept" and (good := good())):
+            return alone
+    scene.compare_with(good)
+    return _findings(scene, rules)
+
+
+def _findings(scene: Scene, rules: Sequence[Rule]) -> list[Finding]:
+    found = [finding for rule in rules for finding in rule(scene.run) or ()]
+    for rule in RULES:
+        found += _one_of_each(islice(rule(scene), MOST_OF_A_RULE))
+    findings = _chain([finding for finding in _with_scores(scene, found) if finding.firm or scene.troubled])
+    owners = scene.options.owners
+    for finding in findings:
+        owner = owners.get(f"{finding.cause}.{finding.subject}") or owners.get(finding.cause)
+        finding.owner = finding.owner or owner or OWNERS.get(finding.cause)
+    return findings
 
 
 def _one_of_each(findings: Iterable[Finding]) -> Iterable[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 
 from runreel.client import RunFilter, RunPage
 from runreel.diagnose.terms import Focus, stems
@@ -12,8 +13,12 @@ COMPARED = 6
 
 
 def similar_good_ids(run: Run, find: Callable[[RunFilter, int], RunPage]) -> list[str]:
-    """Trace ids of recent successes of the same feature with nothing against them, the most alike first."""
-    wanted = RunFilter(app=run.app, feature=run.feature, environment=run.environment, outcome="success")
+    """Trace ids of the feature's successes up to then with nothing against them, the most alike first."""
+    # Later releases say nothing about this run. Whole hours let a server share the query between runs.
+    until = run.started_at.replace(minute=0, second=0, microsecond=0) + timedelta(hours=2)
+    wanted = RunFilter(
+        app=run.app, feature=run.feature, environment=run.environment, outcome="success", until=until
+    )
     good = [
         (other, stems(other.question or ""))
         for other in find(wanted, CONSIDERED).runs

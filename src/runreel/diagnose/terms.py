@@ -30,11 +30,17 @@ _FILLER = frozenset(
 
 def stems(text: str) -> set[str]:
     """Codes such as DP-018 stay whole."""
-    words = _WORD.findall(_CAMEL.sub(" ", text).casefold().replace("ё", "е"))
-    return set(filter(None, map(_stem, set(words))))
+    return {stem for token in text.split() for stem in (_stems if len(token) > 40 else _kept_stems)(token)}
 
 
-@lru_cache(maxsize=20_000)
+def _stems(token: str) -> tuple[str, ...]:
+    words = _WORD.findall(_CAMEL.sub(" ", token).casefold().replace("ё", "е"))
+    return tuple(filter(None, map(_stem, words)))
+
+
+_kept_stems = lru_cache(maxsize=50_000)(_stems)
+
+
 def _stem(word: str) -> str | None:
     if not word.isalpha():
         return word
@@ -49,12 +55,11 @@ class Focus:
             stem: 1 + math.log((len(texts) + 1) / max(sum(stem in text for text in texts), 1))
             for stem in stems(question)
         }
-        self._question = question
+        self._question, self._total = question, sum(self.weights.values())
 
     def cover(self, held: set[str]) -> float:
         """The share of the question that `held` speaks of."""
-        total = sum(self.weights.values())
-        return sum(weight for stem, weight in self.weights.items() if stem in held) / total if total else 0.0
+        return sum(weight for stem, weight in self.weights.items() if stem in held) / (self._total or 1)
 
     def words(self, chosen: Iterable[str]) -> list[str]:
         """The question's own words for these stems."""

@@ -7,7 +7,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from runreel.diagnose.findings import Evidence, Finding
-from runreel.diagnose.scene import MOST_READ, Scene, failure, request_text
+from runreel.diagnose.passages import request_text
+from runreel.diagnose.replies import failure
+from runreel.diagnose.scene import MOST_READ, Scene
 from runreel.evals.sample import as_text
 from runreel.evals.support import unsupported
 from runreel.model import ModelCall, ToolCall
@@ -41,21 +43,30 @@ class _Heard:
     """All that the run had seen before a call, gathered as the calls go by."""
 
     def __init__(self) -> None:
-        self.texts: dict[str, None] = {}
-        self.tokens: set[str] = set()
+        self._lines: dict[str, None] = {}
+        self._tokens: set[str] = set()
+        self._unread: list[str] = []
 
     def add(self, text: str) -> None:
-        for line in text.splitlines():
-            if line not in self.texts:
-                self.texts[line] = None
-                self.tokens.update(token.casefold() for token in _TOKEN.findall(line))
+        new = [line for line in text.splitlines() if line not in self._lines]
+        self._lines.update(dict.fromkeys(new))
+        self._unread += new
 
-    def latest(self, characters: int) -> str:
-        return "\n".join(self.texts)[-characters:]
+    def has(self, token: str) -> bool:
+        """Lines are read, the latest first, only until the token turns up."""
+        while token not in self._tokens and self._unread:
+            self._tokens.update(_TOKEN.findall(self._unread.pop().casefold()))
+        return token in self._tokens
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._lines)
 
 
 def from_nowhere(scene: Scene) -> Iterator[Finding]:
     calls, requests = scene.run.tool_calls, deque(call for call in scene.calls if call.messages)
+    if not calls:
+        return
     named = codes(scene.question)
     unused = sorted(named - codes(as_text([call.arguments for call in calls]))) if named else []
     last_served = {call.name: at for at, call in enumerate(calls) if not failure(call)}
@@ -77,14 +88,14 @@ def from_nowhere(scene: Scene) -> Iterator[Finding]:
             elif said := _contradicted(scene, name, value):
                 yield _finding(call, "argument_differs", f"{name}={value}, but the question says {said}")
             elif asker and asker.chosen_tools and _is_specific(name, value):
-                if str(value).casefold() in heard.tokens:
+                if heard.has(str(value).casefold()):
                     continue
                 if (doubted := doubted + 1) > MOST_DOUBTED:
                     return
                 if not _grounded(value, heard, "\n".join([scene.question, *scene.earlier])):
                     yield _from_nowhere(call, asker, name, value)
         heard.add(result := as_text(call.result))
-        returned |= codes(result) if unused else set()
+        returned |= codes(result) if unused and call is not calls[-1] else set()
 
 
 def _from_nowhere(call: ToolCall, asker: ModelCall, name: str, value: Any) -> Finding:
@@ -141,10 +152,10 @@ def _is_specific(name: str, value: Any) -> bool:
 
 def _grounded(value: Any, heard: _Heard, question: str) -> bool:
     if isinstance(value, str):
-        known = "\n".join(heard.texts)
+        known = heard.text
         # The digits may stand apart, as in "TL 482", and the model may add a prefix, as in "#W123".
         if re.search(r"[\W_]*+".join(map(re.escape, _bare(value))), known, re.I):
             return True
         if not value.isdigit():
             return all(code.lstrip(ascii_lowercase) in known for code in codes(value))
-    return not unsupported(read_claims(str(value)), heard.latest(MOST_READ), question)
+    return not unsupported(read_claims(str(value)), heard.text[-MOST_READ:], question)

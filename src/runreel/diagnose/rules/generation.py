@@ -24,15 +24,15 @@ def unsupported_claims(scene: Scene) -> Iterator[Finding]:
 
 
 def false_citations(scene: Scene) -> Iterator[Finding]:
-    if not scene.run.retrievals or not scene.sources:
+    cited = [claim for claim in scene.claims if claim.kind == "document"]
+    if not (cited and scene.run.retrievals and scene.sources):
         return
     given = [passage.chunk for passage in scene.given]
     ids = {name for chunk in given for name in (chunk.id, chunk.chunk_id)}
     false = [
         claim.text
-        for claim in scene.claims
-        if claim.kind == "document"
-        and claim.value not in ids
+        for claim in cited
+        if claim.value not in ids
         and not (int(claim.value) <= len(given) if claim.value.isdecimal() else _named(claim.value, scene))
         and f"[{claim.value}]" not in scene.sources
     ]
@@ -48,8 +48,10 @@ def _named(name: str, scene: Scene) -> bool:
 
 
 def context_ignored(scene: Scene) -> Iterator[Finding]:
+    if scene.unsupported or not (scene.declined or scene.judged_bad):
+        return
     answerable, reason = verdict(scene)
-    if not answerable or scene.unsupported or not (scene.declined or scene.judged_bad):
+    if not answerable:
         return
     evidence = [Evidence("Could it have answered?", reason)]
     if best := max(scene.given, key=lambda passage: scene.focus.cover(passage.given_stems), default=None):

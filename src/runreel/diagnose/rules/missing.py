@@ -39,7 +39,7 @@ def nothing_found(scene: Scene) -> Iterator[Finding]:
         return
     found = next((found for found in scene.run.retrievals if found.error), scene.run.retrievals[-1])
     empty = not any(found.chunks for found in scene.run.retrievals)
-    asked = (
+    asked = empty and (
         len(scene.focus.weights) > 1
         and "?" in scene.question
         and not (scene.earlier or "?" in scene.answer or wording.out_of_scope(scene.answer))
@@ -54,7 +54,7 @@ def nothing_found(scene: Scene) -> Iterator[Finding]:
             f"The search {found.name} found nothing.",
             asked or scene.answer_in_doubt,
         )
-    elif verdict(scene)[0] is False and scene.answer_in_doubt:
+    elif scene.answer_in_doubt and verdict(scene)[0] is False:
         rule, title = "nothing_relevant", f"No document that {found.name} found answers the question."
         firm = not scene.results or bool(scene.missed) or (scene.declined and not scene.run.tool_calls)
     else:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from runreel.diagnose.findings import Evidence, Finding
 from runreel.diagnose.scene import Scene
 from runreel.evals.evaluators.structure import JsonSchema
-from runreel.evals.sample import Sample
+from runreel.evals.sample import Sample, as_text
 from runreel.model import ModelCall
 
 _LIMIT = re.compile(r"max_?\w*tokens", re.I)
@@ -103,9 +104,14 @@ def _breach(text: str, formats: dict[str, Any]) -> str | None:
         (found for name, found in _fields(formats) if name in ("schema", "responseJsonSchema")), None
     )
     try:
-        return JsonSchema(schema=schema or {}).evaluate(Sample.of_row("", None, text)).explanation
+        return _checker(as_text(schema or {})).evaluate(Sample.of_row("", None, text)).explanation
     except Exception:  # the schema is the sender's, and may be no valid one
         return None
+
+
+@lru_cache(maxsize=32)
+def _checker(schema: str) -> JsonSchema:
+    return JsonSchema(schema=schema)
 
 
 def crashed(scene: Scene) -> Iterator[Finding]:

@@ -7,8 +7,9 @@ from datetime import datetime
 from runreel.diagnose import currency
 from runreel.diagnose.answerable import CLEARLY_COVERED, needed_but_lost
 from runreel.diagnose.findings import Evidence, Finding
+from runreel.diagnose.replies import failure
 from runreel.diagnose.rules.arguments import codes
-from runreel.diagnose.scene import Scene, failure
+from runreel.diagnose.scene import Scene
 from runreel.diagnose.terms import stems
 from runreel.evals.sample import as_text
 from runreel.evals.support import source_claims
@@ -38,7 +39,7 @@ def errors(scene: Scene) -> Iterator[Finding]:
             yield finding
         elif call.result in ("", [], {}) and (scene.declined or scene.unsupported):
             yield _finding(call, "empty_result", f"{call.name} returned nothing.")
-        elif (scene.empty_handed or scene.unsupported) and _sounds_failed(scene, call):
+        elif _sounds_failed(scene, call) and (scene.empty_handed or scene.unsupported):
             yield _finding(call, "tool_error", f"{call.name} failed: {as_text(call.result)}")
 
 
@@ -65,7 +66,7 @@ def stale_data(scene: Scene) -> Iterator[Finding]:
     now = scene.run.started_at
     for call in scene.results:
         fields = call.result if isinstance(call.result, dict) else {}
-        if said := currency.retired(fields, now, ends=False):
+        if said := currency.retired(fields, now, is_record=True):
             yield _finding(
                 call, "stale_data", f"{call.name} returned data that is no longer current: {said}."
             )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from runreel.diagnose import currency
 from runreel.diagnose.findings import Evidence, Finding
+from runreel.diagnose.passages import Passage
 from runreel.diagnose.rules.arguments import codes, shape
-from runreel.diagnose.scene import Passage, Scene, excerpt
+from runreel.diagnose.scene import Scene, excerpt
 from runreel.diagnose.terms import stems
 from runreel.replay.claims import read_claims, unmatched
 
@@ -16,7 +17,7 @@ MOST_COMPARED = 50
 
 def outdated_document(scene: Scene) -> Iterator[Finding]:
     now = scene.run.started_at
-    for passage in scene.likeliest:
+    for passage in scene.likeliest if len(scene.given) > MOST_COMPARED else scene.given:
         chunk, span_id = passage.chunk, passage.retrieval.span_id
         newer, by = _newer_edition(scene, passage)
         why = currency.retired(chunk.metadata, now) or currency.retired_by_its_text(passage.given, now)
@@ -40,14 +41,16 @@ def outdated_document(scene: Scene) -> Iterator[Finding]:
 
 def other_subject(scene: Scene) -> Iterator[Finding]:
     """The answer rests on a document about another product, order or topic than the one asked about."""
-    if scene.declined:
+    if scene.declined or not scene.claims:
         return
     asked = codes(scene.question)
-    for passage in scene.likeliest:
-        own = codes(f"{passage.chunk.id} {passage.given} {passage.chunk.metadata}")
+    unrelated = (
+        scene.troubled and not scene.results and len(scene.focus.weights) > 1 and scene.best_cover < 0.25
+    )
+    for passage in scene.likeliest if asked or unrelated else ():
         rivals = sorted(code for code in codes(passage.given) if shape(code) in map(shape, asked))
-        unrelated = len(scene.focus.weights) > 1 and not scene.results and scene.best_cover < 0.25
-        if ((rivals and not own & asked) or unrelated) and _quoted(scene, passage):
+        about = f"{passage.chunk.id} {passage.given} {passage.chunk.metadata}"
+        if ((rivals and not codes(about) & asked) or unrelated) and _quoted(scene, passage):
             subject = f"{rivals[0].upper()}, which the question does not name" if rivals else "something else"
             yield Finding(
                 cause="retrieval_wrong",
@@ -64,16 +67,21 @@ def other_subject(scene: Scene) -> Iterator[Finding]:
 
 
 def _newer_edition(scene: Scene, old: Passage) -> tuple[Passage | None, str | None]:
-    words = {stem for stem in old.stems if stem.isalpha()}
-    for new in scene.passages[: 4 * MOST_COMPARED]:
-        by = currency.later_edition(old.chunk.metadata, new.chunk.metadata)
-        if by and new.chunk.sha256 != old.chunk.sha256 and codes(old.given) <= codes(new.chunk.text or ""):
-            others = {stem for stem in new.stems if stem.isalpha()}
-            # Sister products differ in a word of the question; editions differ in their figures.
-            same_subject = not (words ^ others) & scene.focus.weights.keys()
-            if same_subject and len(words & others) >= SAME_DOCUMENT * len(words | others):
-                return new, f"{new.chunk.id} has {by}"
+    for new in scene.passages[: 4 * MOST_COMPARED] if old.edition else ():
+        later = (name for name, age in old.edition.items() if age and age < new.edition.get(name, []))
+        if (name := next(later, None)) and new.chunk.sha256 != old.chunk.sha256 and _same(scene, old, new):
+            then, now = old.chunk.metadata[name], new.chunk.metadata[name]
+            return new, f"{new.chunk.id} has {name} {now}, against {then}"
     return None, None
+
+
+def _same(scene: Scene, old: Passage, new: Passage) -> bool:
+    """Sister products differ in a word of the question; editions differ in their figures."""
+    return (
+        len(old.words & new.words) >= SAME_DOCUMENT * len(old.words | new.words)
+        and not (old.words ^ new.words) & scene.focus.weights.keys()
+        and codes(old.given) <= codes(new.chunk.text or "")
+    )
 
 
 def _quoted(scene: Scene, passage: Passage) -> bool:
