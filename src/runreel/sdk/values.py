@@ -15,10 +15,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from runreel.wire.values import well_formed
+
 MAX_DEPTH = 48
 MAX_DESCRIPTION = 2000
-_LAZY = frozenset({"QuerySet", "RawQuerySet", "LazyObject"})
-"""Django's. To look at one, even with `repr` or `isinstance`, is to query the application's database."""
+_UNREAD = frozenset({"QuerySet", "RawQuerySet", "LazyObject", "HTTPConnection"})
+"""To look at one of Django's, even with `repr` or `isinstance`, is to query the application's database.
+Starlette's request is a mapping, and holds the client's cookies and keys."""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -33,7 +36,7 @@ class _Converter:
     def unknown(self, value: Any) -> Any:
         """Data for a type that msgspec does not know."""
         kind = type(value)
-        if any(base.__name__ in _LAZY for base in kind.__mro__):
+        if any(base.__name__ in _UNREAD for base in kind.__mro__):
             self.lossy = True
             return f"<{kind.__name__}>"
         if hasattr(kind, "model_dump"):
@@ -54,14 +57,14 @@ class _Converter:
     def describe(self, value: Any) -> str:
         self.lossy = True
         try:
-            return _whole(_ADDRESS.sub("", repr(value))[:MAX_DESCRIPTION])
+            return well_formed(_ADDRESS.sub("", repr(value))[:MAX_DESCRIPTION])
         except Exception:
             return f"<{type(value).__name__}>"
 
     def walk(self, value: Any, path: tuple[int, ...] = ()) -> Any:
         """The slow way, for cycles, odd keys, half characters, NaN and objects that raise."""
         if isinstance(value, str):
-            return _whole(value)
+            return well_formed(value)
         if isinstance(value, float) and not math.isfinite(value):
             return json.dumps(value)
         if value is None or isinstance(value, int | float):
@@ -80,10 +83,6 @@ class _Converter:
             return self.walk(msgspec.to_builtins(value, enc_hook=self.unknown), path)
         except Exception:
             return self.describe(value)
-
-
-def _whole(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def snapshot(value: Any, *, keep_nan: bool = False) -> Snapshot:

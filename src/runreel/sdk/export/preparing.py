@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from runreel.model import RunreelError, Span
 from runreel.model import attributes as names
+from runreel.sdk.export.encoded import masked_spans
 from runreel.sdk.guard import warn_once
 from runreel.sdk.pieces import join_collected
 from runreel.sdk.recording import OpenRun, OpenStep
@@ -42,7 +43,7 @@ def prepare(run: OpenRun, steps: list[OpenStep]) -> list[Span]:
     run.known = run.known or Known()
     while run.personal:
         run.known.add(run.personal.pop())
-    spans = mask.spans(spans, run.known)
+    spans = masked_spans(mask, spans, run.known)
     for span in spans:
         if names.ENTRYPOINT in span.attributes:
             span.attributes = {**span.attributes, names.MASKING_CHECK: _key_check()}
