@@ -1,5 +1,7 @@
 import gc
 import json
+import urllib.error
+import urllib.request
 
 import aiohttp
 import httpx
@@ -163,3 +165,17 @@ def test_stream_that_is_returned_as_a_list_of_pieces_is_masked_whole(recorded, p
         runreel.run(lambda: keep(provider.openai().chat.completions.create(**ASK, stream=True)))()
     assert "zqzq" not in recorded.text
     assert "@masked.example.com today." in str(recorded.run.output)
+
+
+def test_a_refusal_that_is_never_read_ends_before_the_fallback_that_follows_it(recorded, provider):
+    def post(model):
+        body = json.dumps({"model": model, "messages": [{"role": "user", "content": "Hi"}]}).encode()
+        return urllib.request.urlopen(f"{provider.url}/v1/chat/completions", body).read()
+
+    provider.queue(Answer(status=503))
+    with recorded, runreel.start_run():
+        try:
+            post("large")
+        except urllib.error.HTTPError:
+            post("small")
+    assert [call.attempt for call in recorded.run.model_calls] == ["first", "fallback"]

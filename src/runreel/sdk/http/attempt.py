@@ -57,7 +57,7 @@ class Attempt:
         self.step.held_bytes = len(body)
         self.step.later = self._complete
         self._renderings = prompts.candidates(self.step.run)
-        self._began = time.perf_counter()
+        self._began, self._responded_ns = time.perf_counter(), 0
         if reason := _route.get():
             self.step.attributes[names.ROUTE_REASON] = reason
 
@@ -89,6 +89,7 @@ class Attempt:
     def responded(self, status: int, headers: Mapping[str, str]) -> None:
         self.exchange.status = status
         self.exchange.response_headers = _lower(headers)
+        self._responded_ns = self.step.run.now()
 
     def received(self, chunk: bytes) -> None:
         if chunk and self.step.end_ns is None:
@@ -107,6 +108,8 @@ class Attempt:
         span.attributes = {**described.attributes, **span.attributes}
         if described.error and span.status != STATUS_ERROR:
             span.status, span.status_message = STATUS_ERROR, described.error
+            if (self.exchange.status or 0) >= 300:  # its body may be read or dropped only after a fallback
+                span.end_ns = self._responded_ns
         whole = described.complete or (self.read_to_end and not span.attributes.get(names.STREAMED))
         if whole:
             span.attributes.pop(names.INCOMPLETE, None)
