@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from runreel.conventions import Pricing
 from runreel.model import Run, RunreelError
 from runreel.replay.bundle import Bundle
 from runreel.replay.levels import Scorer
@@ -25,12 +26,7 @@ def read_bundle(source: str) -> Bundle:
 def read_run(source: str) -> Run:
     """A bundle is priced by this folder's settings, and a stored run by the server's."""
     if _is_file(source):
-        from runreel.conventions import Pricing, build_run
-
-        bundle = Bundle.read(source)
-        run = build_run(bundle.spans, bundle.logs, Pricing.from_settings())
-        run.scores = list({score.id: score for score in (*run.scores, *bundle.scores)}.values())
-        return run
+        return Bundle.read(source).priced(Pricing.from_settings())
     from runreel.client import Client
 
     with Client() as client:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from runreel.model import RunreelError
+from runreel.sdk.registry import files
 from runreel.wire.values import decode
 
 if TYPE_CHECKING:
@@ -84,12 +85,4 @@ def _document(text: str) -> tuple[str, str | None]:
 
 
 def _read(path: str) -> str:
-    try:
-        text = Path(path).expanduser().read_text(encoding="utf-8-sig").strip()
-    except UnicodeError:
-        raise RunreelError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise RunreelError(f"{path} cannot be read: {error.strerror}.") from None
-    if not text or "\0" in text:
-        raise RunreelError(f"{path} is not UTF-8 text. Save it as UTF-8." if text else f"{path} is empty.")
-    return text
+    return files.read(Path(path).expanduser()).strip()

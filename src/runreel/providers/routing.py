@@ -7,6 +7,7 @@ a vendor's public API only if it was recorded there or the user asks for that ve
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -35,8 +36,8 @@ class Providers:
         self._tables = {**dict.fromkeys(map(str, VENDORS), ProviderSettings()), **(tables or {})}
 
     @classmethod
-    def from_settings(cls) -> "Providers":
-        return cls(settings.section("providers", dict[str, ProviderSettings]))
+    def from_settings(cls, folder: Path | None = None) -> "Providers":
+        return cls(settings.section("providers", dict[str, ProviderSettings], folder))
 
     @property
     def endpoints(self) -> list[Endpoint]:

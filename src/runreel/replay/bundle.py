@@ -8,12 +8,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from runreel.model import LogRecord, Run, RunreelError, Score, Span
 from runreel.replay.archive import Refused, checksum, read_archive, write_archive
 from runreel.replay.manifest import Artifact, Manifest, describe
+
+if TYPE_CHECKING:
+    from runreel.conventions import Pricing
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,13 @@ class Bundle:
         cls, spans: Iterable[Span], logs: Iterable[LogRecord] = (), scores: Iterable[Score] = ()
     ) -> "Bundle":
         """Bundle the masked spans of one run."""
-        from runreel.conventions import Pricing, build_run
+        from runreel.conventions import Pricing
 
         spans = sorted({(s.trace_id, s.span_id): s for s in spans}.values(), key=lambda span: span.start_ns)
         logs, scores = list(logs), list(scores)
         if (traces := len({span.trace_id for span in spans})) != 1:
             raise RunreelError(f"A bundle holds the spans of one run, and these are of {traces}.")
-        run = build_run(spans, logs, Pricing(builtin=False))
-        run.scores = _with_scores(run, scores)
+        run = _run(spans, logs, scores, Pricing(builtin=False))
         return cls(describe(run, _listing(_artifacts(spans, logs, scores))), spans, logs, scores)
 
     @classmethod
@@ -61,15 +64,19 @@ class Bundle:
 
     @cached_property
     def run(self) -> Run:
-        from runreel.conventions import build_run
+        """At the published prices."""
+        return self.priced(None)
 
-        run = build_run(self.spans, self.logs)
-        run.scores = _with_scores(run, self.scores)
-        return run
+    def priced(self, pricing: "Pricing | None") -> Run:
+        return _run(self.spans, self.logs, self.scores, pricing)
 
 
-def _with_scores(run: Run, scores: list[Score]) -> list[Score]:
-    return list({score.id: score for score in (*run.scores, *scores)}.values())
+def _run(spans: list[Span], logs: list[LogRecord], scores: list[Score], pricing: "Pricing | None") -> Run:
+    from runreel.conventions import build_run
+
+    run = build_run(spans, logs, pricing)
+    run.scores = list({score.id: score for score in (*run.scores, *scores)}.values())
+    return run
 
 
 def _artifacts(spans: list[Span], logs: list[LogRecord], scores: list[Score]) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
+from functools import cache
 from typing import Literal
 
 from msgspec import Struct
@@ -85,8 +86,7 @@ _SPELLED = {
 _MONTH, _UNIT, _SCALE = ("|".join(words) for words in (_MONTHS, _UNITS.values(), _SCALES.values()))
 _DAY, _YEAR = r"[0-3]?\d(?!\d)", r"(?:19|20)\d\d(?!\d)"
 _SPACE = "[ \u00a0\u202f\u2009]"
-_CLAIM = re.compile(
-    rf"""
+_CLAIM = rf"""
     (?P<listed>^[ \t]*\d{{1,2}}[.)][ ]|\b24/7\b)
     | \[\^?(?P<marks>\d{{1,3}}(?:[,;][ ]?\d{{1,3}})*
         |(?=[^][\s]{{0,80}}[\d_.-])[^\W\d][\w./\#:-]{{1,80}})\](?!\()
@@ -108,10 +108,14 @@ _CLAIM = re.compile(
         (?:{_SPACE}?(?P<scale>{_SCALE})(?!\w))?
         (?:(?:{_SPACE}|-)?(?P<unit>{_UNIT})|(?:st|nd|rd|th)?(?!\w))
         | (?P<code>(?=[\w-]{{0,40}}\d)\w+(?:-\w+)*)
-    )""",
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
-)
+    )"""
 _NAME = re.compile(r"\w(?:[\w./#:-]*\w)?")
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    """Slow to compile, and a replay that repeats word for word never needs it."""
+    return re.compile(_CLAIM, re.IGNORECASE | re.VERBOSE | re.MULTILINE)
 
 
 def read_claims(text: str, document_ids: Collection[str] = ()) -> list[Claim]:
@@ -128,7 +132,7 @@ def read_claims(text: str, document_ids: Collection[str] = ()) -> list[Claim]:
         return " "
 
     rest = _NAME.sub(cited, text) if document_ids else text
-    stated = [claim for match in _CLAIM.finditer(rest.replace("*", "")) for claim in _claims(match)]
+    stated = [claim for match in _pattern().finditer(rest.replace("*", "")) for claim in _claims(match)]
     return list({(claim.key, claim.unit): claim for claim in stated + found}.values())
 
 

@@ -9,10 +9,12 @@ from typing import Any
 import msgspec
 
 from runreel.conventions import Pricing, build_run
+from runreel.conventions.values import strings
 from runreel.masking import Masker
 from runreel.masking.key import key_check
-from runreel.model import Span
+from runreel.model import Run, Span
 from runreel.model import attributes as names
+from runreel.replay import lengths
 from runreel.replay.conditions import written_call
 from runreel.replay.difference import changes, likeness
 from runreel.replay.levels import judge_levels
@@ -20,9 +22,10 @@ from runreel.replay.linking import linked
 from runreel.replay.matching import Matcher
 from runreel.replay.meaning import Reader
 from runreel.replay.protocol import Denied, Failed, Finished, Matched, Message, Missed, Noted, Unservable
-from runreel.replay.recordings import Call, Failure, Recorded, Recording, failure
-from runreel.replay.report import Difference, Miss, Report, ReportedCall
+from runreel.replay.recordings import RESULTS, Call, Failure, Recorded, Recording, data, failure
+from runreel.replay.report import Difference, Miss, Mode, Report, ReportedCall
 from runreel.replay.sandbox import Attempt
+from runreel.sdk.export.encoded import masked_spans
 
 _MOST_LISTED = 50
 _TOLD_BY_FORM = ("email", "phone", "card", "iban")
@@ -31,12 +34,18 @@ _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}", re.IGNORECASE)
 
 
 class Comparison:
-    def __init__(self, recorded: Recorded, masker: Masker) -> None:
+    def __init__(
+        self, recorded: Recorded, masker: Masker, mode: Mode = "offline", pricing: Pricing | None = None
+    ) -> None:
+        """`pricing` is for a live model's calls."""
+        self.run: Run | None = None
+        """The replay, masked, once it has been reported."""
         self.misses: list[Miss] = []
         self.denied: list[Attempt] = []
         self.failed: str | None = None
         """Why the application did not run to its end."""
-        self._recorded, self._masker = recorded, masker
+        self._recorded, self._masker, self._mode = recorded, masker, mode
+        self._pricing = pricing or Pricing(builtin=False)
         self._matcher = Matcher(recorded)
         self._holes = self._matcher.holes
         self._replayed: Recorded | None = None
@@ -74,7 +83,7 @@ class Comparison:
         edited = self._edited_values()
         differences = [*self._prompts(), *self._order(), *ending, *edited]
         report = Report(
-            mode="offline",
+            mode=self._mode,
             reproduced=not (stopped or self.misses or unused or any(d.decisive for d in differences)),
             run_id=self._recorded.run_id,
             entrypoint=entrypoint,
@@ -101,14 +110,15 @@ class Comparison:
         return report
 
     def _judge(self, report: Report, replayed: Recorded, stopped: bool) -> None:
-        spans = linked(self._masked_trace(replayed), report.run_id, "offline")
-        run = build_run(spans, pricing=Pricing(builtin=False))
+        spans = linked(self._masked_trace(replayed), report.run_id, self._mode)
+        self.run = run = build_run(spans, pricing=self._pricing)
         report.replay_id, report.traces = run.run_id, [spans]
-        # What matched through a hole or a shorter read is equal, whatever the masked spans say.
-        run.output = report.output
-        if not any(difference.what in ("output", "answer") for difference in report.differences):
-            run.output, run.answer = self._source.output, self._source.answer
-        report.levels = judge_levels(self._source, run, wording=True, stopped=stopped or bool(self.misses))
+        if offline := self._mode == "offline":  # a live model may word things anew
+            # What matched through a hole or a shorter read is equal, whatever the masked spans say.
+            run.output = report.output
+            if not any(difference.what in ("output", "answer") for difference in report.differences):
+                run.output, run.answer = self._source.output, self._source.answer
+        report.levels = judge_levels(self._source, run, wording=offline, stopped=stopped or bool(self.misses))
 
     def _masked_trace(self, replayed: Recorded) -> list[Span]:
         """With the recording's own stand-ins wherever a value was matched with one."""
@@ -116,7 +126,7 @@ class Comparison:
             msgspec.structs.replace(span, attributes=self._holes.hide(span.attributes))
             for span in _own_trace(replayed)
         ]
-        return self._masker.spans(hidden)
+        return masked_spans(self._masker, hidden)
 
     def _edited_values(self) -> list[Difference]:
         """Under the key that recorded the run, a value with another stand-in is another value."""
@@ -151,6 +161,7 @@ class Comparison:
         self._holes.bind_in_place(
             recorded, call.request, matcher.closed(call.request, prompt=call.kind == "model")
         )
+        self._note_lengths(recorded, hidden)
         shown = self._shown(call.request, recorded)
         return Miss(
             step=step,
@@ -159,6 +170,18 @@ class Comparison:
             changes=changes(recorded, shown) if nearest else [],
             times_recorded=len(repeats),
         )
+
+    def _note_lengths(self, recorded: Any, actual: Any) -> None:
+        """Once, at the first thing that differs: the rest follows from it."""
+        if self.misses or self._mode != "offline":
+            return
+        served = [
+            data(one.span, RESULTS.get(one.call.kind, names.OUTPUT_MESSAGES))
+            for one in self._matcher.taken.values()
+        ]
+        given = strings([self._recorded.arguments(), served])
+        if lengths.is_cut_or_measured(recorded, actual, [text for text in given if self._holes.within(text)]):
+            self._notes.append(lengths.NOTE)
 
     def _prompts(self) -> list[Difference]:
         """A new template that renders the same request changes nothing, unless a hole may hide the edit."""
@@ -203,6 +226,7 @@ class Comparison:
             closed = self._matcher.closed(actual, prompt=True)
             if not self._holes.match(recorded, actual, closed):
                 self._holes.bind_in_place(recorded, actual, closed)
+                self._note_lengths(recorded, self._holes.hide(actual))
                 shown = self._shown(actual, recorded)
                 difference = Difference(what=what, recorded=recorded, replayed=shown)  # type: ignore[arg-type]
                 difference.changes = changes(recorded, shown)

@@ -6,11 +6,14 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from runreel.conventions.attempts import is_generation, was_served
-from runreel.model import Chunk, ModelCall, Run
+from runreel.model import Chunk, ModelCall, Part, Run
 from runreel.replay.difference import Change, as_text, canonical, changes
 from runreel.replay.meaning import Reader
+from runreel.replay.order import in_order_of, lined_up, timed_tools
 from runreel.replay.passages import outside
 from runreel.replay.phrases import some
+from runreel.wire import parts
+from runreel.wire.values import encode, mapping
 from runreel.wire.writing import neutral_parameters
 from runreel.wire.writing.conversation import json_schema
 from runreel.wire.writing.parameters import neutral_name
@@ -19,6 +22,9 @@ Condition = Literal[
     "model", "resolved_model", "parameter", "prompt", "tools", "tool_schema", "documents", "tool_order"
 ]
 _LONGEST_VALUE = 120
+
+_Side = tuple[Run, list[ModelCall]]
+"""A run, and its requests to models in an order that suits the other side's."""
 
 
 class Shift(Struct, kw_only=True):
@@ -39,6 +45,10 @@ def generations(run: Run) -> list[ModelCall]:
     return [call for call in run.model_calls if is_generation(call)]
 
 
+def asked_tools(call: ModelCall) -> list[Part]:
+    return [part for message in call.output[:1] for part in message.parts if part.type == "tool_call"]
+
+
 def ending(call: ModelCall) -> str:
     """Whether the reply was whole, which its claims do not show."""
     return {"length": "cut short", "content_filter": "filtered"}.get(call.finish_reason or "", "whole")
@@ -46,15 +56,16 @@ def ending(call: ModelCall) -> str:
 
 def shifts(before: Run, after: Run, reader: Reader, *, stopped: bool = False) -> list[Shift]:
     """What was never recorded on one side is not compared. `stopped` says that `after` did not finish."""
-    a, b = generations(before), generations(after)
+    a = generations(before)
+    b = in_order_of(a, generations(after), lambda call: encode(call.messages[:1]))
     found = (
-        [*_models(a, b), *_parameters(a, b), *_prompts(before, after, reader), *_tools(a, b)]
+        [*_models(a, b), *_parameters(a, b), *_prompts((before, a), (after, b), reader), *_tools(a, b)]
         if a and b
         else []
     )
     if not stopped or b:
-        found += _documents(before, after)
-    return found if stopped else [*found, *_tool_order(before, after, reader)]
+        found += _documents(_given_documents(before, a), _given_documents(after, b))
+    return found if stopped else [*found, *_tool_order((before, a), (after, b), reader)]
 
 
 def _values(
@@ -104,7 +115,8 @@ def _parameters(a: list[ModelCall], b: list[ModelCall]) -> Iterator[Shift]:
             )
 
 
-def _prompts(before: Run, after: Run, reader: Reader) -> Iterator[Shift]:
+def _prompts(first: _Side, second: _Side, reader: Reader) -> Iterator[Shift]:
+    before, after = first[0], second[0]
     shared = {prompt.name for prompt in before.prompts} & {prompt.name for prompt in after.prompts}
     for name in sorted(shared):
         old, new = ([prompt for prompt in run.prompts if prompt.name == name] for run in (before, after))
@@ -115,7 +127,7 @@ def _prompts(before: Run, after: Run, reader: Reader) -> Iterator[Shift]:
                 shift.changes = changes(reader.steady(old[-1].template), reader.steady(new[-1].template))
             yield shift
     if not shared:
-        a, b = ([call for call in generations(run) if call.messages] for run in (before, after))
+        a, b = ([call for call in calls if call.messages] for _, calls in (first, second))
         texts = _instructions(before, a, reader) | _instructions(after, b, reader)
         if a and b and (values := _values(a, b, lambda call: texts[id(call)])):
             marked = changes(*("\n".join(side) for side in values))
@@ -130,7 +142,7 @@ def _instructions(run: Run, calls: list[ModelCall], reader: Reader) -> dict[int,
     plain: dict[str, str] = {}
     found = {}
     for call in calls:
-        text = "\n".join(message.text for message in call.messages if message.role == "system")
+        text = parts.instructions(call.messages)
         if text not in plain:
             plain[text] = reader.steady(outside(text, own.get(call.span_id) or run.documents))
         found[id(call)] = plain[text]
@@ -154,11 +166,8 @@ def _tools(a: list[ModelCall], b: list[ModelCall]) -> Iterator[Shift]:
 
 def _schema(parameters: Any) -> Any:
     """A tool without arguments is declared in several ways."""
-    if isinstance(parameters, dict) and parameters.keys() - {"type", "properties"} | {
-        *parameters.get("properties", ())
-    }:
-        return json_schema(parameters)
-    return {}
+    schema = mapping(parameters)
+    return json_schema(schema) if schema.get("properties") or schema.keys() - {"type", "properties"} else {}
 
 
 def _membership(old: Iterable[str], new: Iterable[str]) -> str:
@@ -167,9 +176,17 @@ def _membership(old: Iterable[str], new: Iterable[str]) -> str:
     return "now " + ", and ".join(f"{word} {some(names)}" for word, names in sides.items() if names)
 
 
-def given_documents(run: Run) -> dict[str, Chunk]:
-    """Those that reached a model, by name; all that were returned if none was seen to."""
+def _given_documents(run: Run, calls: list[ModelCall]) -> dict[str, Chunk]:
+    """Those that reached a model, by name and in its order; all that were returned if none was seen to."""
+    places = {call.span_id: n for n, call in enumerate(calls)}
+    read_by = {
+        document_name(chunk): places.get(found.model_span_id or "", 0)
+        for found in reversed(run.retrievals)
+        for chunk in found.chunks
+        if chunk.position
+    }
     chunks = [chunk for chunk in run.documents if chunk.position]
+    chunks.sort(key=lambda chunk: (read_by.get(document_name(chunk), 0), chunk.position))
     traced = chunks or any(chunk.excluded for chunk in run.documents)
     return {document_name(chunk): chunk for chunk in (chunks if traced else run.documents)}
 
@@ -184,8 +201,7 @@ def is_rewritten(old: Chunk, new: Chunk) -> bool:
     return not same_text and bool(old.sha256) and new.sha256 not in (None, old.sha256)
 
 
-def _documents(before: Run, after: Run) -> Iterator[Shift]:
-    old, new = given_documents(before), given_documents(after)
+def _documents(old: dict[str, Chunk], new: dict[str, Chunk]) -> Iterator[Shift]:
     if list(old) != list(new):
         how = f"changed: {_membership(old, new)}" if old.keys() != new.keys() else "came in another order"
         yield Shift(what="documents", before=list(old), after=list(new), text=f"The documents {how}.")
@@ -195,13 +211,18 @@ def _documents(before: Run, after: Run) -> Iterator[Shift]:
             yield Shift(what="documents", name=name, text=text, changes=changes(chunk.text, other.text))
 
 
-def _tool_order(before: Run, after: Run, reader: Reader) -> Iterator[Shift]:
+def _tool_order(before: _Side, after: _Side, reader: Reader) -> Iterator[Shift]:
     """First what the models asked for, and if that agrees, what ran."""
-    asked = [[(part.name or "", part.arguments) for part in _asked(run)] for run in (before, after)]
-    ran = [[(call.name, call.arguments) for call in run.tool_calls] for run in (before, after)]
-    replies_kept = all(
-        call.output for run in (before, after) for call in generations(run) if was_served(call)
+    sides = before[1], after[1]
+    asked = [[(p.name or "", p.arguments) for call in calls for p in asked_tools(call)] for calls in sides]
+    tools = lined_up(
+        [*timed_tools(before[0])],
+        [*timed_tools(after[0])],
+        lambda tool: (tool.name, canonical(tool.arguments)),
+        lambda tool: tool.name,
     )
+    ran = [[(tool.name, tool.arguments) for tool in side] for side in tools]
+    replies_kept = all(call.output for calls in sides for call in calls if was_served(call))
     for subject, (old, new) in {
         "The model asked for": asked if replies_kept else [[], []],
         "The run called": ran,
@@ -217,11 +238,6 @@ def _tool_order(before: Run, after: Run, reader: Reader) -> Iterator[Shift]:
             text = f"{subject} {said[1]} in place of {said[0]}."
             yield Shift(what="tool_order", before=was, after=now, text=text)
             return
-
-
-def _asked(run: Run) -> list[Any]:
-    replies = (message for call in generations(run) for message in call.output[:1])
-    return [part for message in replies for part in message.parts if part.type == "tool_call"]
 
 
 def written_call(name: str, arguments: Any) -> str:

@@ -7,17 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from runreel import settings
-from runreel.conventions import Pricing, build_run
+from runreel.conventions import Pricing
 from runreel.model import Run, RunreelError, Span
 from runreel.model import attributes as names
 from runreel.model.run import Source
 from runreel.providers import Providers
-from runreel.providers.endpoint import ProviderSettings
 from runreel.replay.bundle import Bundle
 from runreel.replay.comparison import Comparison
-from runreel.replay.levels import judge_levels
-from runreel.replay.linking import linked
 from runreel.replay.offline import TIMEOUT, conclude, masker_of
 from runreel.replay.process import Child
 from runreel.replay.protocol import Abandoned, Asked, Denied, Failed, Finished, Job, LiveCall, Message, Noted
@@ -54,7 +50,7 @@ class Diagnostic:
         self._live = [live] if isinstance(live, str) else list(live)
         self._model, self._allow_hosted = model, allow_hosted
         self._masker, self._pricing = masker_of(self._folder), Pricing.from_settings()
-        self._providers = Providers(settings.section("providers", dict[str, ProviderSettings], self._folder))
+        self._providers = Providers.from_settings(self._folder)
         self._child = Child(self._folder, "diagnostic")
         self._live_child: Child | None = None
         self._live_lock = threading.Lock()
@@ -81,11 +77,11 @@ class Diagnostic:
     ) -> Trial:
         """Raises `RunreelError` where it cannot decide, such as when the provider cannot be reached."""
         started, recorded = time.monotonic(), Recorded(bundle.spans)
-        arguments = recorded.arguments() if input is None else dict(input)
-        given = None if input is None else arguments
+        if input is None:
+            recorded.arguments()  # refuses a run without its input
+        given = None if input is None else dict(input)
         job = Job(bundle.spans, target, given, diagnostic=True, live=self._live, source=source)
-        comparison = _LiveComparison(recorded, self._masker)
-        comparison.pricing = self._pricing
+        comparison = Comparison(recorded, self._masker, "diagnostic", self._pricing)
         aside: list[Message] = []
         relay = Relay(
             self._child.answer,
@@ -120,10 +116,11 @@ class Diagnostic:
         return self._trial(report, unmasked, comparison.run, source)
 
     def _trial(self, report: Report, unmasked: list[Span], run: Run | None, source: Source) -> Trial:
-        report.mode = "diagnostic"
         report.reproduced = bool(report.levels and report.levels.reproduced and not report.misses)
         report.unused = [
-            call for call in report.unused if call.kind != "model" and not self._is_live(call.text)
+            call
+            for call in report.unused
+            if call.kind != "model" and call.text.partition("(")[0] not in self._live
         ]
         report.differences = [d for d in report.differences if d.what in ("error", "prompt")]
         called = {span.name for span in unmasked}
@@ -144,9 +141,6 @@ class Diagnostic:
             run.source, report.cost, report.currency = source, run.cost.model, run.cost.currency
         return Trial(report, spans, run, unmasked)
 
-    def _is_live(self, call: str) -> bool:
-        return call.partition("(")[0] in self._live
-
     def _run_live(self, job: Job, call: LiveCall, timeout: float, aside: list[Message]) -> list[Span]:
         if call.call.name not in self._live:
             raise RunreelError(f"The application asked to run {call.call.name}, which is not allowed.")
@@ -165,30 +159,3 @@ class Diagnostic:
                         spans = message.spans
             aside.append(Noted(f"{call.call.name} ran for real."))
             return spans
-
-
-class _LiveComparison(Comparison):
-    """A live model may word things anew, and its calls have a cost."""
-
-    pricing: Pricing
-    run: Run | None = None
-
-    def _judge(self, report: Report, replayed: Recorded, stopped: bool) -> None:
-        spans = linked(self._masked_trace(replayed), report.run_id, "diagnostic")
-        self.run = build_run(spans, pricing=self.pricing)
-        report.replay_id, report.traces = self.run.run_id, [spans]
-        report.levels = judge_levels(self._source, self.run, stopped=stopped or bool(report.misses))
-
-
-def replay_diagnostic(
-    bundle: Bundle,
-    folder: Path | str | None = None,
-    timeout: float = TIMEOUT,
-    *,
-    target: str | None = None,
-    live: Collection[str] = (),
-    model: str | None = None,
-    allow_hosted: Collection[str] = (),
-) -> Report:
-    with Diagnostic(folder, live, model=model, allow_hosted=allow_hosted) as session:
-        return session.run(bundle, target, timeout).report

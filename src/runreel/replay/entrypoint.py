@@ -9,7 +9,7 @@ import importlib
 import inspect
 import sys
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from functools import partial
 from pathlib import Path
 from types import MethodType
@@ -20,9 +20,9 @@ from runreel.model import attributes as names
 from runreel.replay import scripts, values
 from runreel.replay.application import marks_run, owns, source_of
 from runreel.replay.player import NotRecorded
-from runreel.replay.recordings import Recorded, data
+from runreel.replay.recordings import Recorded
 from runreel.sdk import entrypoint_of
-from runreel.sdk.wrapping import RESPONSE_BODIES
+from runreel.sdk.wrapping import streamed_body
 
 _CHOOSE = "name the function yourself: --target module:function"
 
@@ -164,27 +164,31 @@ def bind(
     return signature.bind(*positional, **named)
 
 
-def call(function: Callable[..., Any], arguments: inspect.BoundArguments, recorded: Recorded) -> None:
+def call(
+    function: Callable[..., Any],
+    arguments: inspect.BoundArguments,
+    recorded: Recorded | None = None,
+    run_async: Callable[[Coroutine[Any, Any, None]], None] = asyncio.run,
+) -> None:
     """Run the function to its end, or as far as the recorded run's reader went."""
     reader = _Reader(recorded)
     result = _body(function(*arguments.args, **arguments.kwargs))
     if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
-        asyncio.run(reader.finish(result))
+        run_async(reader.finish(result))
     elif isinstance(result, Iterator):
         reader.read(result)
 
 
 def _body(result: Any) -> Any:
     """The stream inside a web framework's streaming response, which its server would have read."""
-    bodies = (getattr(result, name, None) for name in RESPONSE_BODIES if hasattr(type(result), "set_cookie"))
-    return next((body for body in bodies if isinstance(body, Iterator | AsyncIterator)), result)
+    return getattr(result, name) if (name := streamed_body(result)) else result
 
 
 class _Reader:
-    def __init__(self, recorded: Recorded) -> None:
-        output = data(recorded.entry, names.OUTPUT)
-        abandoned = recorded.entry.attributes.get(names.INCOMPLETE) and isinstance(output, str | list)
-        self._left = len(output) if abandoned else float("inf")
+    def __init__(self, recorded: Recorded | None) -> None:
+        abandoned = recorded and recorded.entry.attributes.get(names.INCOMPLETE)
+        output = recorded.output if recorded and abandoned else None
+        self._left = len(output) if isinstance(output, str | list) else float("inf")
         self._text = isinstance(output, str)
 
     def _enough(self, item: Any) -> bool:

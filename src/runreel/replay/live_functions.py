@@ -7,7 +7,7 @@ only while a function that the user named runs, and that function can start no o
 import asyncio
 import gc
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from types import FunctionType, MethodType
@@ -53,15 +53,10 @@ class LiveFunctions:
         intercept.set_global(gate := _OnlyNamed(job.live))
         self._guard.lifted = True
         try:
-            with (
-                sdk.capture(mask=False) as captured,
-                suppress(Exception, NotRecorded),
-            ):  # its step has the error
-                result = function(*arguments.args, **arguments.kwargs)
-                if inspect.isawaitable(result) or isinstance(result, AsyncIterator):
-                    self._runner.run(_finish(result), context=copy_context())
-                elif isinstance(result, Iterator):
-                    list(result)
+            with sdk.capture(mask=False) as captured, suppress(Exception, NotRecorded):  # kept on its step
+                entrypoint.call(
+                    function, arguments, None, lambda c: self._runner.run(c, context=copy_context())
+                )
         finally:
             self._guard.lifted = False
         if gate.refused:
@@ -70,14 +65,6 @@ class LiveFunctions:
                 f"If that only reads, allow it too: --live {gate.refused}"
             )
         return captured.spans
-
-
-async def _finish(result: Any) -> None:
-    if inspect.isawaitable(result):
-        result = await result
-    if isinstance(result, AsyncIterator):
-        async for _ in result:
-            pass
 
 
 def _find(live: LiveCall) -> Callable[..., Any]:

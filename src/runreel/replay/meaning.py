@@ -14,6 +14,7 @@ from runreel.conventions.signals import says_no_data
 from runreel.model import Run
 from runreel.replay.claims import ClaimKind, read_claims, unmatched
 from runreel.replay.difference import as_text
+from runreel.wire import parts
 from runreel.wire.values import decode, encode
 
 _VOLATILE = re.compile(
@@ -121,19 +122,20 @@ class Reader:
             yield Disagreement("wording", before, after, path)
 
 
+def _served(run: Run) -> list[Any]:
+    return [run.input, [call.result for call in run.tool_calls], [chunk.text for chunk in run.documents]]
+
+
 def _inputs(run: Run) -> str:
-    given = [run.input, [call.result for call in run.tool_calls], [chunk.text for chunk in run.documents]]
-    return encode([given, [call.messages for call in run.model_calls[-1:]]]).replace("\\n", " ")
+    return encode([_served(run), [call.messages for call in run.model_calls[-1:]]]).replace("\\n", " ")
 
 
 def _in_instructions(run: Run) -> dict[str, str]:
     """The stand-ins that came from neither the input, nor a document, nor a tool."""
     masked = {m.stand_in: m.kind for step in run.steps for m in step.masked if m.stand_in}
-    if not masked:
+    if not masked or not run.model_calls:
         return {}
-    calls = run.model_calls[-1:]
-    instructions = " ".join(m.text for call in calls for m in call.messages if m.role == "system")
-    served = encode([run.input, [call.result for call in run.tool_calls], [c.text for c in run.documents]])
+    instructions, served = parts.instructions(run.model_calls[-1].messages), encode(_served(run))
     return {
         stand_in: kind
         for stand_in, kind in masked.items()

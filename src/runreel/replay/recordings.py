@@ -17,14 +17,14 @@ CallKind = Literal["model", "tool", "retriever"]
 RESULTS = {"tool": names.TOOL_RESULT, "retriever": names.DOCUMENTS}
 
 
-class Call(msgspec.Struct):
+class Call(msgspec.Struct, dict=True):
     """A request in canonical form. A model's name is that of its wire format; a function's is its own."""
 
     kind: CallKind
     name: str
     request: Any
 
-    @property
+    @cached_property
     def key(self) -> str:
         return json.dumps([self.kind, self.name, self.request], sort_keys=True)
 

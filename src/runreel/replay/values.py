@@ -96,6 +96,8 @@ def rebuild(value: Any, annotation: Any, form: Any = None) -> Any:
             return msgspec.convert(value, annotation, strict=False, str_keys=True, dec_hook=_validate)
         return _adapter(annotation).validate_json(text, by_alias=True, by_name=True)
     except Exception as error:  # the application's own validators may raise anything
+        if getattr(error, "code", None) == "schema-for-unknown-type":
+            raise Unfit(f"{getattr(annotation, '__name__', annotation)} has no JSON form") from None
         raise Unfit(" ".join(str(error).split("\n")[:3])) from None
 
 

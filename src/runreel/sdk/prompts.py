@@ -4,7 +4,8 @@ A call is tied to a prompt when its request holds text that the prompt rendered.
 """
 
 import re
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -13,12 +14,34 @@ from runreel.model import attributes as names
 from runreel.sdk.guard import guard
 from runreel.sdk.recording import OpenRun
 from runreel.sdk.starting import enclosing
+from runreel.wire.values import encode
 
 REMEMBERED = 256
 """Renderings kept per run, and for the process outside any run."""
 
 _FIELD = re.compile(r"\{\{|\}\}|\{([^\W\d]\w*)(?::([^{}\s\"']*))?\}")
 _outside: dict[str, PromptVersion] = {}
+
+
+class Piece(NamedTuple):
+    """A field with its format, and the text up to the next one. A template's first piece has no field."""
+
+    name: str
+    spec: str
+    text: str
+
+
+def pieces(template: str) -> list[Piece]:
+    doubled, found, at = "{{" in template, [["", "", ""]], 0
+    for mark in _FIELD.finditer(template):
+        found[-1][2] += template[at : mark.start()]
+        if mark[1]:
+            found.append([mark[1], mark[2] or "", ""])
+        else:
+            found[-1][2] += mark[0][0] if doubled else mark[0]
+        at = mark.end()
+    found[-1][2] += template[at:]
+    return [Piece(*piece) for piece in found]
 
 
 class Prompt:
@@ -41,19 +64,14 @@ class Prompt:
     def _become(self, identity: PromptVersion) -> None:
         self.name, self.version = identity.name, identity.version
         self.sha256, self.template = identity.sha256 or "", identity.template or ""
-        self._identity = identity
+        self._identity, self._pieces = identity, pieces(self.template)
         _remember(_outside, self.template, identity)
 
     def render(self, **fields: Any) -> str:
         """Fill in the placeholders. Like `str.format`, this raises `KeyError` for a missing field."""
-        doubled = "{{" in self.template
-
-        def fill(found: re.Match[str]) -> str:
-            if found[1]:
-                return format(fields[found[1]], found[2] or "")
-            return found[0][0] if doubled else found[0]
-
-        return self.rendered(_FIELD.sub(fill, self.template))
+        first, *rest = self._pieces
+        filled = (format(fields[piece.name], piece.spec) + piece.text for piece in rest)
+        return self.rendered(first.text + "".join(filled))
 
     def rendered(self, text: str) -> str:
         """Note that `text` came from this template, when another engine rendered it. Returns `text`."""
@@ -93,10 +111,10 @@ def tie(attributes: Attributes, renderings: dict[str, PromptVersion]) -> None:
     messages = msgspec.json.decode(attributes[names.INPUT_MESSAGES])
     sent = "\n".join(part.get("content") or "" for message in messages for part in message["parts"])
     by_name = {renderings[text].name: text for text in sorted(renderings, key=len) if text in sent}
-    used = [renderings[text] for text in sorted(by_name.values(), key=sent.index)]
+    note_prompts(attributes, [renderings[text] for text in sorted(by_name.values(), key=sent.index)])
+
+
+def note_prompts(attributes: Attributes, used: Sequence[PromptVersion]) -> None:
     if used:
-        versions = [PromptVersion(prompt.name, prompt.version, prompt.sha256) for prompt in used]
-        attributes[names.PROMPTS] = msgspec.json.encode(versions).decode()
-        attributes[names.PROMPT_TEMPLATES] = msgspec.json.encode(
-            {p.sha256: p.template for p in used}
-        ).decode()
+        attributes[names.PROMPTS] = encode([PromptVersion(p.name, p.version, p.sha256) for p in used])
+        attributes[names.PROMPT_TEMPLATES] = encode({p.sha256 or "": p.template for p in used})

@@ -18,7 +18,7 @@ from runreel.sdk.recording import OpenStep, current
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-RESPONSE_BODIES = ("body_iterator", "streaming_content", "response")
+_RESPONSE_BODIES = ("body_iterator", "streaming_content", "response")
 """Where Starlette, Django and Flask keep the body of a streaming response."""
 
 
@@ -102,6 +102,14 @@ def decorating(decorate: Callable[[Any, str], Any], target: Any, name: str | Non
     return decorate(target, name or str(getattr(named, "__name__", type(named).__name__)))
 
 
+def streamed_body(result: Any) -> str | None:
+    """The attribute that holds the stream, if `result` is a web framework's streaming response."""
+    for name in _RESPONSE_BODIES if hasattr(type(result), "set_cookie") else ():
+        if isinstance(getattr(result, name, None), Iterator | AsyncIterator):
+            return name
+    return None
+
+
 def _settle(call: Call, result: Any) -> Any:
     """End the step with `result`, or arrange for it to end when `result` is used up."""
     if isinstance(result, CoroutineType):
@@ -111,12 +119,9 @@ def _settle(call: Call, result: Any) -> Any:
     if isinstance(result, GeneratorType | AsyncGeneratorType):
         return _follow(call, result)
     with guard:
-        if hasattr(type(result), "set_cookie"):
-            for name in RESPONSE_BODIES:
-                body = getattr(result, name, None)
-                if isinstance(body, Iterator | AsyncIterator):
-                    setattr(result, name, _follow(call, body))
-                    return result
+        if name := streamed_body(result):
+            setattr(result, name, _follow(call, getattr(result, name)))
+            return result
         call.returned(result)
     call.end()
     return result

@@ -1,5 +1,6 @@
 """Build the parts of messages that all formats have in common."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -71,3 +72,8 @@ def answer(parts: list[Part], finish_reason: Any) -> Message:
     if reason == "stop" and any(part.type == "tool_call" for part in parts):
         reason = "tool_call"
     return Message("assistant", parts, reason)
+
+
+def instructions(messages: Iterable[Message]) -> str:
+    """All the system text of a request."""
+    return "\n\n".join(message.text for message in messages if message.role == "system")

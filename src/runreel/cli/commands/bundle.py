@@ -2,16 +2,13 @@
 
 import re
 import shlex
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from runreel.api import Client
 from runreel.cli.output import print_json, say
-from runreel.client import Client
-from runreel.client.api import run_path
-from runreel.replay import Bundle
 
 
 def command(
@@ -32,10 +29,8 @@ def command(
     json
         Print the file's path and its manifest as JSON.
     """
-    with Client() as client, tempfile.NamedTemporaryFile(suffix=".reel") as download:
-        download.write(client.download(f"{run_path(run)}/bundle"))
-        download.flush()
-        bundle = Bundle.read(download.name)
+    with Client() as client:
+        bundle = client.bundle(run)
     manifest = bundle.manifest
     name = re.sub(r"[^\w-]", "_", manifest.source_run.run_id) + ".reel"
     path = output / name if output and output.is_dir() else output or Path(name)

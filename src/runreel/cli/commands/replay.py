@@ -9,6 +9,7 @@ import msgspec
 from runreel.cli.output import plain, print_json, say
 from runreel.cli.sources import read_bundle, read_run, scorer_for
 from runreel.cli.what_if import Texts, WhatIf
+from runreel.conventions import Pricing
 from runreel.model import RunreelError
 from runreel.replay.linking import store
 from runreel.replay.offline import TIMEOUT, replay_offline
@@ -95,11 +96,13 @@ def command(
         with Client() as client:
             return _print(msgspec.convert(replay_on_server(client, file), Report), json)
     bundle = None if mode == "exact" else read_bundle(file)
-    run = bundle.run if bundle else read_run(file)
+    # The table of prices takes longer to load than an offline replay takes, and only evaluators read costs.
+    run = bundle.priced(Pricing(builtin=False)) if bundle else read_run(file)
     if folder and not folder.is_dir():
         raise RunreelError(f"{folder} is not a folder. Name the one that holds the application.")
     with chdir(folder or Path.cwd()):  # for the application's runreel.toml and its evaluators
         scorer = scorer_for(evaluator or (), run)
+        run = bundle.run if bundle and scorer else run
         if bundle is None:
             from runreel.replay.exact import replay_exact
 

@@ -9,15 +9,17 @@ from runreel.replay.diff.result import Diff, Row, ScorePair, Side, Unfairness
 from runreel.replay.diff.steps import Compared, compared_steps
 from runreel.replay.difference import changes
 from runreel.replay.levels import Levels, judge_levels, judge_scores
+from runreel.replay.order import lined_up
+
+_GIST = ("query", "order", "arguments", "result", "reply", "input", "output", "error", "refused")
 
 
 def diff_runs(a: Run, b: Run) -> Diff:
     """Steps are paired by what they were given, then by name, and model calls at last by position."""
+    keys = Compared.asking, lambda step: (step.kind, step.side.name)
     pairs = align(
-        compared_steps(a),
-        compared_steps(b),
-        Compared.asking,
-        lambda step: (step.kind, step.side.name),
+        *lined_up(compared_steps(a), compared_steps(b), *keys),
+        *keys,
         lambda step: step.kind if step.kind in ("model", "retriever") else id(step),
     )
     rows = [_row(number, *pair) for number, pair in enumerate(pairs)]
@@ -59,9 +61,6 @@ def _row(number: int, a: Compared | None, b: Compared | None) -> Row:
         b=b.side if b else None,
         changes=changes(content, {}) if a else changes({}, content),
     )
-
-
-_GIST = ("query", "order", "arguments", "result", "reply", "input", "output", "error", "refused")
 
 
 def _at(key: str, *sides: dict[str, object]) -> list[dict[str, object]]:

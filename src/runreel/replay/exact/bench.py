@@ -9,9 +9,9 @@ from runreel import wire
 from runreel.conventions.values import parsed
 from runreel.model import ModelCall, Retrieval, Run, RunreelError, ToolCall
 from runreel.providers import Providers
-from runreel.replay.conditions import ending
+from runreel.replay.conditions import asked_tools, ending
 from runreel.replay.difference import likeness
-from runreel.replay.exact.documents import holds
+from runreel.replay.exact.documents import held
 from runreel.replay.exact.mixing import Mixer
 from runreel.replay.exact.saved import Saved, answering, load, replayable_calls, reply_text
 from runreel.replay.exact.stage import Stage
@@ -117,9 +117,7 @@ class Bench:
         """The bad run with this mixture's question, documents and tool results, for evaluators to read."""
         good, bad = self._runs
         chunks = list({(c.id, c.chunk_id, c.text): c for c in good.documents + bad.documents}.values())
-        held = Retrieval(
-            span_id="", name="documents", chunks=deepcopy([c for c in chunks if holds(saved.body, c, chunks)])
-        )
+        given = Retrieval(span_id="", name="documents", chunks=deepcopy(held(saved.body, chunks)))
         parts = [part for message in request.messages for part in message.parts]
         results = {part.id: parsed(part.response) for part in parts if part.type == "tool_call_response"}
         tools = [
@@ -131,7 +129,7 @@ class Bench:
         asking = (
             good if good.question and good.question in asked and (bad.question or "") not in asked else bad
         )
-        retrievals = [held] if held.chunks else []
+        retrievals = [given] if given.chunks else []
         return replace(
             bad, question=asking.question, input=asking.input, retrievals=retrievals, tool_calls=tools
         )
@@ -147,5 +145,4 @@ class Bench:
 
 
 def _asked(call: ModelCall) -> list[object]:
-    parts = call.output[0].parts if call.output else []
-    return [{part.name: parsed(part.arguments)} for part in parts if part.type == "tool_call"]
+    return [{part.name: parsed(part.arguments)} for part in asked_tools(call)]

@@ -17,9 +17,11 @@ _SEPARATOR = re.compile(r"\W{0,40}")
 _TURN = {"role", "tool_use_id", "call_id", "functionResponse", "function_response"}
 
 
-def holds(value: Any, chunk: Chunk, others: Sequence[Chunk]) -> bool:
-    """`others` keep a short document from being found inside a longer one."""
-    return any(_own(text, chunk, others) for whole in strings(value) for text in strings(_data(whole)))
+def held(value: Any, chunks: Sequence[Chunk]) -> list[Chunk]:
+    """Those of `chunks` that `value` holds. A short one is not found inside a longer one."""
+    texts = (text for whole in strings(value) for text in strings(_data(whole)))
+    found = {passage.chunk.text for text in texts for passage in passages(text, chunks)}
+    return [chunk for chunk in chunks if chunk.text in found]
 
 
 def dropped(value: Any, chunk: Chunk, others: Sequence[Chunk]) -> Any:
@@ -86,7 +88,7 @@ def _edited(
         return any(found.end - found.start == len(t) for t in texts for found in _own(t, chunk, others))
 
     def visit(item: Any, in_json: bool) -> Any:
-        if not holds(item, chunk, others):
+        if not (held(item, [chunk]) and chunk in held(item, [chunk, *others])):  # the first test is quick
             return item
         if isinstance(item, dict):
             return {key: field if key in LABELS else visit(field, in_json) for key, field in item.items()}

@@ -3,7 +3,6 @@
 An edit that finds nothing to change is an error, since its replay would look like an answer to the question.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable
@@ -19,7 +18,8 @@ from runreel.replay.difference import as_text
 from runreel.replay.exact import documents, templates
 from runreel.replay.exact.saved import Saved
 from runreel.replay.passages import passages
-from runreel.replay.phrases import brief
+from runreel.replay.phrases import brief, some
+from runreel.wire import parts
 from runreel.wire.writing import WRITERS, set_parameter
 from runreel.wire.writing.editing import map_conversation, map_texts, set_instructions, set_tool_results
 
@@ -104,8 +104,7 @@ class SetPrompt(Struct, tag="prompt"):
 
         rendered: list[dict[str, str]] = []
         _change_texts(requests, change)
-        sha256 = hashlib.sha256(self.text.encode()).hexdigest()
-        new = PromptVersion(prompt.name, sha256[:12], sha256, self.text)
+        new = PromptVersion.of(prompt.name, self.text)
         unused = [
             name for name in (rendered[0] if rendered else ()) if name not in templates.fields_of(self.text)
         ]
@@ -142,10 +141,10 @@ class DropDocument(Struct, tag="drop_document"):
         chunks = _chunks(run)
         chosen = [chunk for chunk in chunks if self.id in (chunk.id, chunk.chunk_id, document_name(chunk))]
         others = [chunk for chunk in chunks if chunk not in chosen]
-        held = [chunk for chunk in chosen if _is_held(requests, chunk, others)]
-        if not held:
-            present = dict.fromkeys(chunk.id for chunk in chunks if _is_held(requests, chunk, chunks))
-            raise RunreelError(f"No request holds a document {self.id}. They hold {_listed(present)}.")
+        present = documents.held([saved.body for saved in requests], chosen + others)
+        if not (held := [chunk for chunk in present if chunk in chosen]):
+            ids = dict.fromkeys(chunk.id for chunk in present)
+            raise RunreelError(f"No request holds a document {self.id}. They hold {_listed(ids)}.")
         for chunk in held:
             for saved in requests:
                 map_conversation(saved.body, partial(documents.dropped, chunk=chunk, others=others))
@@ -163,11 +162,11 @@ class AddDocument(Struct, tag="add_document"):
 
     def apply(self, requests: list[Saved], run: Run) -> None:
         chunks = _chunks(run)
-        present = [chunk for chunk in chunks if _is_held(requests, chunk, chunks)]
+        present = documents.held([saved.body for saved in requests], chunks)
         new = Chunk(id=self.id, text=(self.text or self._candidate(run, present)).strip())
         changed = False
         for saved in requests:
-            held = [chunk for chunk in present if documents.holds(saved.body, chunk, chunks)]
+            held = documents.held(saved.body, present)
             if last := max(held, key=lambda chunk: chunk.position or 0, default=None):
                 map_conversation(saved.body, partial(documents.added, new=new, last=last, others=present))
                 changed = True
@@ -220,7 +219,7 @@ Edit = SetParameter | ReplaceText | SetPrompt | DropDocument | AddDocument | Set
 
 
 def _listed(names: Iterable[str]) -> str:
-    return brief(", ".join(names), 300) or "none"
+    return some(list(names), 20) or "none"
 
 
 def _picked(places: list[int], nth: str) -> list[int]:
@@ -249,9 +248,5 @@ def _chunks(run: Run) -> list[Chunk]:
     return [chunk for retrieval in run.retrievals for chunk in retrieval.chunks if chunk.returned]
 
 
-def _is_held(requests: list[Saved], chunk: Chunk, others: list[Chunk]) -> bool:
-    return any(documents.holds(saved.body, chunk, others) for saved in requests)
-
-
 def _instructions(saved: Saved) -> str:
-    return "\n\n".join(message.text for message in saved.read().messages if message.role == "system")
+    return parts.instructions(saved.read().messages)

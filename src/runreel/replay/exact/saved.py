@@ -10,6 +10,7 @@ from runreel.model import attributes as names
 from runreel.providers import Providers, Target, call_model, refuse_hosted_tools
 from runreel.providers.endpoint import VENDORS
 from runreel.replay.conditions import generations
+from runreel.sdk.prompts import note_prompts
 from runreel.wire.values import Json, decode, encode, mapping
 from runreel.wire.writing import write_request
 
@@ -42,13 +43,7 @@ class Saved:
     def send(self) -> Span:
         body = encode(self.body).encode()
         span = call_model(self.target, self.format_name, body, stream=self.stream, headers=self.headers)
-        if self.prompts:
-            span.attributes[names.PROMPTS] = encode(
-                [PromptVersion(p.name, p.version, p.sha256) for p in self.prompts]
-            )
-            span.attributes[names.PROMPT_TEMPLATES] = encode(
-                {p.sha256 or "": p.template for p in self.prompts}
-            )
+        note_prompts(span.attributes, self.prompts)
         return span
 
 

@@ -25,14 +25,19 @@ def by_name(paths: Iterable[Path]) -> dict[str, Path]:
             other = found.setdefault(unicodedata.normalize("NFC", name.as_posix()).strip(), file)
             if other != file:
                 raise RunreelError(f"{other} and {file} would both be the prompt {name}. Rename one.")
+            if file.stat().st_size > LARGEST_FILE:
+                raise RunreelError(
+                    f"{file} is over {LARGEST_FILE >> 20} MiB, which is too large for a prompt."
+                )
     return found
 
 
 def read(file: Path) -> str:
-    if file.stat().st_size > LARGEST_FILE:
-        raise RunreelError(f"{file} is over {LARGEST_FILE >> 20} MiB, which is too large for a prompt.")
+    """Text as editors save it: with or without a byte-order mark, and with any line endings."""
     try:
         text = file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise RunreelError(f"{file} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from runreel.model.messages import Message, Part, ToolDefinition
+from runreel.wire import parts
 from runreel.wire.values import Json, decode, encode, present
 
 # Gemini 3 refuses a tool call in the history that it did not sign, unless it carries this in place.
@@ -65,7 +66,7 @@ def anthropic_messages(model: str, messages: Sequence[Message], tools: Sequence[
     return _filled(
         {
             "model": model,
-            "system": _instructions(messages),
+            "system": parts.instructions(messages),
             "messages": _turns(messages, "assistant", "content", block),
             "tools": [_declared(tool, "input_schema") for tool in tools],
         }
@@ -85,7 +86,7 @@ def gemini_generate(model: str, messages: Sequence[Message], tools: Sequence[Too
             return {"fileData": present({"fileUri": part.uri, "mimeType": part.mime_type})}
         return {"text": part.content}
 
-    instructions = _instructions(messages)
+    instructions = parts.instructions(messages)
     declarations = [_declared(tool, "parametersJsonSchema") for tool in tools]
     return _filled(
         {
@@ -108,10 +109,6 @@ def _turns(
                 turns.append({"role": role, key: []})
             turns[-1][key] += map(block, message.parts)
     return turns
-
-
-def _instructions(messages: Sequence[Message]) -> str:
-    return "\n\n".join(message.text for message in messages if message.role == "system")
 
 
 def _declared(tool: ToolDefinition, schema_key: str) -> Json:
