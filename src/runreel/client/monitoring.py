@@ -120,6 +120,15 @@ def read_number(text: str) -> float:
     return float(found[1] + "e-2" * bool(found[2]))
 
 
+def read_threshold(on: str, text: str) -> float:
+    """A share may be written as `5%`, and a time as `4s` or `250ms`."""
+    if on.startswith(("latency_", "ttft_")) and (time := re.fullmatch(r"([\d. ]+)(ms|s)", text.strip())):
+        return read_number(time[1]) * (1000 if time[2] == "s" else 1)
+    if "%" in text and on.startswith(("latency_", "ttft_", "cost", "tokens", "requests", "tool_calls")):
+        raise RunreelError(f"{on} is no share, so {text.strip()} is no threshold. Give the amount itself.")
+    return read_number(text)
+
+
 def read_minutes(text: str) -> int:
     minutes, rest = divmod(length_of(text), timedelta(minutes=1))
     if rest:
