@@ -8,6 +8,7 @@ With --phoenix, the benchmark moves into a network namespace that has only loopb
 
 import argparse
 import fcntl
+import itertools
 import os
 import signal
 import socket
@@ -36,6 +37,7 @@ def options():
     parser.add_argument("--batch", type=int, default=500, help="spans in a large batch")
     parser.add_argument("--senders", type=int, default=4, help="requests at a time")
     parser.add_argument("--small", type=int, default=400, help="requests of one run each")
+    parser.add_argument("--split", type=int, default=5000, help="spans of runs that take two batches")
     parser.add_argument("--warm-up", type=int, default=500, help="spans before the clock starts")
     parser.add_argument(
         "--during", type=int, default=30_000, help="spans sent to Runreel while it is queried"
@@ -130,10 +132,11 @@ def median_ms(query):
     return statistics.median(times)
 
 
-def queries_of(product, http, words, trace_id):
+def queries_of(product, http, words, trace_ids):
+    runs = itertools.cycle(trace_ids)
     return {
         "list": partial(product.list, http),
-        "one run": partial(product.one, http, trace_id),
+        "one run": lambda: product.one(http, next(runs)),
         "percentiles": partial(product.percentiles, http),
         **{f"search, {kind} word": partial(product.search, http, word) for kind, word in words.items()},
     }
@@ -151,11 +154,11 @@ def during(queries, work):
     return times
 
 
-def measure(product, folder, bodies, words, trace_id, given):
+def measure(product, folder, bodies, words, trace_ids, given):
     (folder / "data").mkdir(parents=True)
     with running(product, folder) as (http, group, ready):
         figures = {"start to ready, s": ready, "idle memory, MB": usage(group)[1] / 1e6}
-        queries = queries_of(product, http, words, trace_id)
+        queries = queries_of(product, http, words, trace_ids)
         if bodies["warm"]:
             ingest(product, http, bodies["warm"], 1)
             time.sleep(3)
@@ -169,10 +172,15 @@ def measure(product, folder, bodies, words, trace_id, given):
         figures["memory after ingest, MB"] = usage(group)[1] / 1e6
         time.sleep(5)
         figures |= {f"{name}, ms": median_ms(query) for name, query in queries.items()}
+        if isinstance(product, Runreel):
+            again = queries_of(Runreel(again=True), http, words, trace_ids[:1])
+            figures |= {f"{name}, asked again, ms": median_ms(query) for name, query in again.items()}
         kilobytes = subprocess.run(["du", "-sk", folder / "data"], capture_output=True).stdout.split()[0]
         figures["disk, MB"] = int(kilobytes) * 1024 / 1e6
         if bodies["small"]:
             throughput("small")
+        if given.split:
+            throughput("split")
         if bodies["during"] and isinstance(product, Runreel):
             sending = partial(ingest, product, http, bodies["during"], given.senders)
             for name, times in during(queries, sending).items():
@@ -180,12 +188,14 @@ def measure(product, folder, bodies, words, trace_id, given):
     return figures
 
 
-def write_bodies(load, folder, spans, batch):
+def write_bodies(load, folder, spans, batch, *, split=False):
     folder.mkdir()
     runs, each = spans // SPANS_IN_RUN, max(batch // SPANS_IN_RUN, 1)
-    bodies = {folder / str(first): min(each, runs - first) for first in range(0, runs, each)}
-    for path, count in bodies.items():
-        path.write_bytes(load.body(count))
+    counts, bodies = [min(each, runs - first) for first in range(0, runs, each)], {}
+    for body, count in load.split_bodies(counts) if split else ((load.body(n), n) for n in counts):
+        path = folder / str(len(bodies))
+        path.write_bytes(body)
+        bodies[path] = count
     return bodies
 
 
@@ -207,15 +217,16 @@ def main():
         scratch = Path(name)
         bodies = {"warm": write_bodies(load, scratch / "warm", given.warm_up, given.batch)}
         bodies["large"] = write_bodies(load, scratch / "large", given.spans, given.batch)
-        trace_id = load.trace_id
+        trace_ids = load.trace_ids[::-37]
         bodies["small"] = write_bodies(load, scratch / "small", given.small * SPANS_IN_RUN, SPANS_IN_RUN)
+        bodies["split"] = write_bodies(load, scratch / "split", given.split, given.batch, split=True)
         bodies["during"] = write_bodies(load, scratch / "during", given.during, given.batch)
         size = sum(path.stat().st_size for path in bodies["large"]) / given.spans
         print(
             f"{given.spans:,} spans of {size:,.0f} bytes, {given.senders} senders, {os.cpu_count()} cores\n"
         )
         results = {
-            product.name: measure(product, scratch / product.name, bodies, load.words, trace_id, given)
+            product.name: measure(product, scratch / product.name, bodies, load.words, trace_ids, given)
             for product in (Runreel(), *peers)
         }
     print(f"| | {' | '.join(results)} |\n|{'---|' * (len(results) + 1)}")

@@ -62,7 +62,7 @@ class Load:
         self.words = {"rare": RARE_WORD, "common": common}
         self.count = 0
         self.start = time.time_ns() - 3600 * 10**9
-        self.trace_id = None
+        self.trace_ids = []
 
     def uses(self, word):
         return sum(word in sentence for sentence in self.languages[0][:1000])
@@ -70,11 +70,19 @@ class Load:
     def body(self, runs):
         return encode_spans([span for _ in range(runs) for span in self.run()])
 
+    def split_bodies(self, counts):
+        """Each run's first spans come one request before the rest, as when it outlasts an export."""
+        rest = []
+        for count in (*counts, 0):
+            runs = [self.run() for _ in range(count)]
+            yield encode_spans([*rest, *(span for run in runs for span in run[:2])]), len(rest) // 3
+            rest = [span for run in runs for span in run[2:]]
+
     def run(self):
         chance = self.chance
         self.count += 1
         sentences = self.languages[self.count % len(self.languages)]
-        self.trace_id = trace_id = chance.randbytes(16).hex()
+        self.trace_ids.append(trace_id := chance.randbytes(16).hex())
         root, start = chance.randbytes(8).hex(), self.start + self.count * 10**7
 
         def text(size):

@@ -1,9 +1,11 @@
 """How to start and ask each product in the server benchmark. All stay on loopback, with telemetry off."""
 
+import itertools
 import os
 import socket
 import sys
 import time
+from datetime import UTC, datetime
 
 
 def free_port():
@@ -12,26 +14,37 @@ def free_port():
 
 
 class Runreel:
+    """It keeps answers until its next write. Unless `again`, each query has a filter that makes it new."""
+
     name, health, headers = "Runreel", "/healthz", {}
+    _moments = itertools.count()
+
+    def __init__(self, again=False):
+        self.again = again
+
+    def ask(self, http, path, **query):
+        if not self.again:
+            query["since"] = datetime.fromtimestamp(next(self._moments), UTC).isoformat()
+        return http.get(f"/api/v1/{path}", params=query).json()
 
     def command(self, folder, port):
         command = [sys.executable, "-m", "runreel", "serve", "--data", folder / "data", "--port", port]
         return command, {"RUNREEL_HOME": folder / "home", "RUNREEL_CONFIG": os.devnull}
 
     def count(self, http):
-        return http.get("/api/v1/metrics").json()["runs"]
+        return http.get("/api/v1/metrics").json()["spans"] // 5
 
     def list(self, http):
-        return http.get("/api/v1/runs?limit=50").json()["runs"]
+        return self.ask(http, "runs", limit=50)["runs"]
 
     def search(self, http, word):
-        return http.get("/api/v1/runs", params={"q": word, "limit": 50}).json()["runs"]
+        return self.ask(http, "runs", q=word, limit=50)["runs"]
 
     def one(self, http, trace_id):
         return http.get(f"/api/v1/runs/{trace_id}").json()["steps"]
 
     def percentiles(self, http):
-        return http.get("/api/v1/metrics").json()["latency_ms"]["p95"]
+        return self.ask(http, "metrics")["latency_ms"]["p95"]
 
 
 class MLflow:

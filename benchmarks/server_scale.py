@@ -77,12 +77,12 @@ def main():
             ingest(product, http, write_bodies(load, folder / "sent", SENT, BATCH), SENDERS)
         copying = [sys.executable, __file__, "--copy-in", folder / "data", "--spans", str(given.spans)]
         subprocess.run(copying, check=True)
-        trace_id, more = load.trace_id, write_bodies(load, folder / "during", given.during, BATCH)
+        trace_ids, more = load.trace_ids[::-37], write_bodies(load, folder / "during", given.during, BATCH)
         with running(product, folder) as (http, group, ready):
             await_rest(group)
             print(f"{product.count(http) * SPANS_IN_RUN:,} spans, ready in {ready:.1f} s\n")
-            queries = queries_of(product, http, load.words, trace_id)
-            for path in ("/", f"/?q={load.words['common']}", f"/runs/{trace_id}", *OTHER_PAGES):
+            queries = queries_of(product, http, load.words, trace_ids)
+            for path in ("/", f"/?q={load.words['common']}", f"/runs/{trace_ids[0]}", *OTHER_PAGES):
                 queries[f"page {path[:14]}"] = partial(
                     lambda path: http.get(path, follow_redirects=True).raise_for_status(), path
                 )

@@ -48,7 +48,7 @@ class Rows(Struct):
 class Batch(Struct):
     rows: Rows
     summaries: Callable[[], dict[str, Summary | None]]
-    """By trace id, for the traces that seem to have come whole. Asked for after the commit."""
+    """By trace id, as if nothing else had come of each. Asked for after the commit."""
 
 
 def make_batch(items: Iterable[Item], prices: Prices) -> Batch:
@@ -82,13 +82,7 @@ def make_batch(items: Iterable[Item], prices: Prices) -> Batch:
         return {
             id: summarise(in_order(Trace(some)), prices)
             for id, some in spans.items()
-            if len(some) == rows.counts.get(id) and _has_one_top(some)
+            if len(some) == rows.counts.get(id)
         }
 
     return Batch(rows, summaries)
-
-
-def _has_one_top(spans: list[Span]) -> bool:
-    """Children are sent before their parents, so several spans without a parent mean that more will come."""
-    ids = {span.span_id for span in spans}
-    return sum(span.parent_span_id not in ids for span in spans) == 1

@@ -1,6 +1,6 @@
 """Keep the derived tables in step with the records, shortly after each commit.
 
-A trace that arrived whole since the last pass brings its summary along; any other is read back.
+A new trace that came in one request brings its summary along; any other is read back.
 Runs with outdated prices are summarised again between passes, newest first.
 A mark on disk says up to which receipt all is summarised, so a start after a crash redoes the rest.
 In a shared store each server's mark lies in the catalog, and the others redo the rest: see `peers`.
