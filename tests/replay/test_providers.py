@@ -2,6 +2,7 @@
 
 import pytest
 
+from runreel.conventions import build_run
 from runreel.replay import render
 from runreel.replay.offline import replay_in
 from runreel.replay.process import Child
@@ -37,6 +38,10 @@ def replayed(app, child, provider):
         assert report.output == bundle.run.output
         assert len(report.served) == len(provider.requests) == len(answers)
         assert report.denied == []
+        replies = [
+            [call.output for call in run.model_calls] for run in (build_run(report.traces[0]), bundle.run)
+        ]
+        assert replies[0] == replies[1]
         return report
 
     return record_and_replay

@@ -18,8 +18,11 @@ class Body(Protocol):
 
 
 class Playback:
+    """Like a socket, it gives each chunk once: the openai package reads a stream again to drain it."""
+
     def __init__(self, served: Served) -> None:
-        self._chunks, self._error = served.value.chunks, served.error
+        chunks, self._error = served.value.chunks, served.error
+        self._chunks: Any = iter(chunks) if isinstance(chunks, list) else chunks
 
     def __iter__(self) -> Iterator[bytes]:
         yield from self._chunks
