@@ -7,6 +7,7 @@ from runreel.model import RunreelError
 from runreel.replay import render
 from runreel.replay.diagnostic import Diagnostic
 from tests.replay.recorder import Application
+from tests.support.live import pointing_at
 from tests.support.provider import Answer
 
 ASKS = Answer(tool_calls=[("get_terms", {"code": "DP-18"})])
@@ -135,3 +136,15 @@ def test_an_application_with_threads_of_its_own_shares_its_process_and_says_so(a
         first, second = (session.run(app.bundle).report for _ in range(2))
     assert (first.notes, len(provider.requests[1].json["messages"])) == ([], 2)
     assert "kept its state" in second.notes[0]
+
+
+def test_another_model_takes_the_calls_in_its_api_and_leaves_the_other_providers(
+    provider, monkeypatch, tmp_path
+):
+    for name, value in pointing_at(provider).items():
+        monkeypatch.setenv(name, value)
+    with Application("two_providers", tmp_path) as application:
+        bundle = application.record("answer('rate?')")
+    with Diagnostic(tmp_path, model="openai:gpt-4.1") as session:
+        session.run(bundle)
+    assert [request.json["model"] for request in provider.requests[2:]] == ["claude-haiku-4-5", "gpt-4.1"]

@@ -145,7 +145,9 @@ class Endpoint(Struct, kw_only=True, frozen=True):
     def headers(self) -> dict[str, str]:
         variable, key = _first_set(self.key_variables)
         if not key and (self.settings.api_key_env or not self.chosen):
-            raise RunreelError(f"No key for {self.address}: set {' or '.join(self.key_variables)}.")
+            raise RunreelError(
+                f"No key for {self.name} at {self.address}: set {' or '.join(self.key_variables)}."
+            )
         headers = {"anthropic-version": "2023-06-01"} if self.api == "anthropic" else {}
         if variable and key:
             if not (key.isascii() and key.isprintable()):

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from runreel import wire
 from runreel.model import RunreelError, Span
-from runreel.providers import Providers, refuse_hosted_tools, send
+from runreel.providers import Providers, Target, refuse_hosted_tools, send
 from runreel.replay.protocol import Answer, Asked, LiveCall
 from runreel.wire.endpoints import public_headers
 from runreel.wire.values import decode, encode, mapping
@@ -65,6 +65,19 @@ class Relay:
             self.errors.append(str(error) if isinstance(error, RunreelError) else repr(error))
             self._reply(Answer(asked.id, error="The live call could not be made.", last=True))
 
+    def _target(self, format: wire.Format, url: str, asked: str | None, chosen: str | None) -> Target:
+        target = self._providers.for_recorded(format.name, url, asked, chosen)
+        hosts = {urlsplit(url).netloc for url in self._recorded_urls}
+        if hosts and not target.endpoint.chosen and urlsplit(target.endpoint.address).netloc not in hosts:
+            # With no address set, a client falls back on its vendor's, which never saw this run.
+            return self._providers.for_recorded(format.name, self._recorded_urls[0], asked, chosen)
+        return target
+
+    def _suits_another_call(self, target: Target) -> bool:
+        """Of an application with several providers, `--model` takes the calls that are in its API."""
+        formats = filter(None, (wire.detect("POST", url) for url in self._recorded_urls))
+        return any(one.operation != "embeddings" and target.endpoint.speaks(one.name) for one in formats)
+
     def _call_model(self, id: int, asked: wire.Exchange) -> None:
         format = wire.detect("POST", asked.url)
         if format is None:
@@ -72,11 +85,9 @@ class Relay:
         body, parsed = asked.request_body, mapping(decode(asked.request_body))
         request = format.read_request(parsed, asked.url)
         chosen = None if format.operation == "embeddings" else self._model
-        target = self._providers.for_recorded(format.name, asked.url, request.model, chosen)
-        hosts = {urlsplit(url).netloc for url in self._recorded_urls}
-        if hosts and not target.endpoint.chosen and urlsplit(target.endpoint.address).netloc not in hosts:
-            # With no address set, a client falls back on its vendor's, which never saw this run.
-            target = self._providers.for_recorded(format.name, self._recorded_urls[0], request.model, chosen)
+        target = self._target(format, asked.url, request.model, chosen)
+        if chosen and not target.endpoint.speaks(format.name) and self._suits_another_call(target):
+            chosen, target = None, self._target(format, asked.url, request.model, None)
         request.model = target.model
         refuse_hosted_tools(request, self._allow_hosted)
         if chosen and "model" in parsed:
