@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from runreel.model import Run
 from runreel.server.context import Services
 from runreel.store import feed
 from runreel.store.catalog import cursors
@@ -55,8 +54,3 @@ def follow(
             yield Batch(project, runs, partial(cursors.move, catalog, project, name, reached))
             if cursors.place(catalog, project, name) == place:
                 break
-
-
-def has_root(run: Run) -> bool:
-    """False while a run is under way, since its root ends last. Also where the root is another service's."""
-    return any(step.parent_span_id is None for step in run.steps)

@@ -1,6 +1,7 @@
 """Render pages. Every value is escaped."""
 
 from datetime import UTC, tzinfo
+from functools import partial
 from typing import Any, get_args
 from urllib.parse import unquote
 
@@ -14,7 +15,9 @@ from runreel.client.shapes import Signal, zone_named
 from runreel.model import RunreelError
 from runreel.model.run import OUTCOMES
 from runreel.model.score import CAUSES, VERDICTS
+from runreel.replay import phrases
 from runreel.server.views import verdicts
+from runreel.server.watch import measures
 from runreel.store.catalog import routing
 
 ZONE_COOKIE = "runreel_zone"
@@ -43,11 +46,6 @@ def _relative(before: float | None, after: float | None, least: float = 0) -> st
     return f"{after / before - 1:+,.0%}"
 
 
-def _brief(name: str) -> str:
-    """A name that a sender chose, such as a release or a model, cut to fit beside others."""
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
-
-
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("runreel.server"),
     autoescape=True,
@@ -56,7 +54,12 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(words=verdicts.words, brief=_brief)
+_templates.filters.update(
+    words=verdicts.words,
+    brief=partial(phrases.brief, width=LONGEST_NAME),
+    counted=phrases.count,
+    percent=measures.percent,
+)
 _templates.globals.update(
     display=display,
     listed_verdict=verdicts.listed_verdict,

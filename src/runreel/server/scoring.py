@@ -1,7 +1,7 @@
 """Check a new score against its run, and complete it."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
@@ -12,10 +12,10 @@ from runreel.model import Run, RunreelError, Score
 from runreel.model.score import CAUSES, DIAGNOSIS, PASSES, VERDICTS
 from runreel.server.auth import Caller
 from runreel.server.context import Services
+from runreel.server.settings_pages import read
 from runreel.store.catalog import routing
 
 REVIEW, REVIEW_VERSION = "review", "1"  # the evaluator of a person's score, unless they name a rubric
-__all__ = ["PASSES", "REVIEW", "add_score", "make_score", "signed"]
 
 
 def signed(new: NewScore, caller: Caller) -> NewScore:
@@ -26,6 +26,13 @@ def signed(new: NewScore, caller: Caller) -> NewScore:
     if caller.key:
         return replace(new, author=f"{caller.name} for {new.author}" if new.author else caller.name)
     return new
+
+
+def score_in(form: Mapping[str, str]) -> NewScore:
+    """A person's score as a page posts it. A good verdict has no cause, whichever was left chosen."""
+    given = {name: form.get(name, "").strip() for name in ("span_id", "label", "explanation", "role")}
+    blamed = form.get("cause") and not PASSES.get(given["label"])
+    return read(NewScore, {**given, "causes": [form["cause"]] if blamed else []})
 
 
 def add_score(services: Services, project: str, run: Run, new: NewScore) -> Score:

@@ -54,7 +54,7 @@ class Changed(Struct):
         return self.received_at - self.started_at > HISTORY
 
 
-class _Id(Struct):
+class Id(Struct):
     trace_id: str
 
 
@@ -87,4 +87,4 @@ def matching(store: Store, project: str, trace_ids: Sequence[str], wanted: RunFi
     """Those of `trace_ids` that the filter chooses."""
     where = store.condition(project, wanted)
     sql = f"SELECT trace_id {_CHOSEN} {where.sql}"
-    return {row.trace_id for row in store.engine.select(_Id, sql, traces=list(trace_ids), **where.parameters)}
+    return {row.trace_id for row in store.engine.select(Id, sql, traces=list(trace_ids), **where.parameters)}

@@ -1,20 +1,28 @@
-"""Pick runs for reviewers and for diagnosis."""
+"""Pick and read runs for reviewers, rules, diagnosis and pages."""
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
-from runreel.client import RunFilter
+from runreel.client import RunFilter, Trace
 from runreel.model import Run, Score
-from runreel.store.filters import SIGNALS, Condition
+from runreel.store.feed import Id
+from runreel.store.filters import SIGNALS, TIME, Condition
 from runreel.store.lists import Named
+from runreel.store.records import RECORD_TABLES
 from runreel.store.store import Store
-from runreel.store.traces import derive_run, read_traces
+from runreel.store.traces import OF_TRACES, derive_run, portions, read_traces, restore_figures
 
 _LOT = "reinterpretAsUInt32(SHA256(concat({salt:String}, trace_id))) / 4294967296"
 _EARLY_SIGNS = " OR ".join(
     ["errors > 0 OR outcome != 'success'", *(f"({SIGNALS[name]})" for name in SIGNALS if name != "unpriced")]
+)
+_STAMP = " UNION ALL ".join(
+    f"SELECT '{table}' AS table, count() AS rows, max({time}) AS newest, "
+    f"countIf({time} <= {{content_cutoff:{TIME}}}) + countIf({time} <= {{metadata_cutoff:{TIME}}}) AS past "
+    f"FROM {table} WHERE {OF_TRACES}"
+    for table, time in {**dict.fromkeys(RECORD_TABLES, "received_at"), "removals": "decided_at"}.items()
 )
 
 
@@ -29,8 +37,16 @@ class Pool(Struct, kw_only=True):
     but: Sequence[str] = ()
 
 
-class _Id(Struct):
+class _Size(Struct):
     trace_id: str
+    spans: int
+
+
+class _Tally(Struct, frozen=True):
+    table: str
+    rows: int
+    newest: datetime
+    past: int
 
 
 class _Count(Struct):
@@ -53,13 +69,12 @@ def pick(store: Store, project: str, pool: Pool, limit: int, *, at_random: bool)
     where = _within(store, project, pool)
     order = _LOT if at_random else "started_at DESC, trace_id DESC"
     sql = f"SELECT trace_id FROM runs FINAL WHERE {where.sql} ORDER BY {order} LIMIT {limit:d}"
-    return [row.trace_id for row in store.engine.select(_Id, sql, **where.parameters)]
+    return [row.trace_id for row in store.engine.select(Id, sql, **where.parameters)]
 
 
 def with_early_signs(store: Store, project: str, trace_ids: Sequence[str]) -> set[str]:
-    chosen = "project = {project:String} AND trace_id IN {traces:Array(String)}"
-    sql = f"SELECT trace_id FROM runs FINAL WHERE {chosen} AND ({_EARLY_SIGNS})"
-    return {row.trace_id for row in store.engine.select(_Id, sql, project=project, traces=list(trace_ids))}
+    sql = f"SELECT trace_id FROM runs FINAL WHERE {OF_TRACES} AND ({_EARLY_SIGNS})"
+    return {row.trace_id for row in store.engine.select(Id, sql, project=project, traces=list(trace_ids))}
 
 
 def named(store: Store, project: str, ids: Collection[str], *, erased: bool = False) -> dict[str, str]:
@@ -83,12 +98,30 @@ def first_runs(store: Store, project: str, releases: Collection[str]) -> dict[st
     return {row.release: row.first for row in rows}
 
 
+def stamp(store: Store, project: str, trace_id: str) -> object:
+    """A value that changes whenever the trace gains a record, or loses any to retention or erasure."""
+    horizon = store.engine.horizon(project)
+    tallies = store.engine.recall(_Tally, _STAMP, traces=[trace_id], **horizon.parameters)
+    return set(tallies), trace_id in horizon.terms.held, trace_id in horizon.terms.content_held
+
+
+def traces(store: Store, project: str, trace_ids: Sequence[str]) -> Iterator[Trace]:
+    """Those that still exist, in order, read as many at a time as fit."""
+    sizes = dict.fromkeys(trace_ids, 1)
+    if len(sizes) > 1:
+        sql = f"SELECT trace_id, max(spans) AS spans FROM runs WHERE {OF_TRACES} GROUP BY trace_id"
+        known = store.engine.select(_Size, sql, project=project, traces=list(sizes))
+        sizes |= {row.trace_id: row.spans for row in known}
+    for some in portions(sizes.items()):
+        found = read_traces(store.engine, project, some)
+        yield from (found[id] for id in some if id in found and found[id].spans)
+
+
 def read_runs(store: Store, project: str, trace_ids: Sequence[str]) -> Iterator[Run]:
-    """Those that still exist, in one read."""
-    traces = read_traces(store.engine, project, list(trace_ids))
-    for id in trace_ids:
-        if id in traces and traces[id].spans:
-            yield derive_run(traces[id], store.pricing)
+    for trace in traces(store, project, trace_ids):
+        run = derive_run(trace, store.pricing)
+        restore_figures(store.engine, project, [run])
+        yield run
 
 
 def scores_under(store: Store, project: str, trace_id: str) -> list[Score]:

@@ -128,6 +128,17 @@ def test_each_owner_gets_the_evidence_and_the_catalog_holds_none(project, hook):
     assert not any(text in kept for text in (b"Standard", b"core banking", b"21.7%"))
 
 
+def test_content_is_read_when_it_is_sent_and_only_where_allowed(project, hook):
+    gone, _ = project.send(run_with("tool"), run_with("invented"))
+    project.work()
+    Webhooks(project.client).set("quiet", NewWebhook(url=hook.url, content=False))
+    project.problems.set_owner("tool_failure", Route(owner="core", webhook="team"))
+    project.problems.set_owner("generation_ungrounded", Route(owner="prompts", webhook="quiet"))
+    project.services.store.erase(project.name, Erasure(run=gone), lambda _: None)
+    project.work()
+    assert [(body["content"], "Standard" in body["text"]) for body in hook.bodies] == [(None, False)] * 2
+
+
 def test_a_problem_that_grows_tenfold_is_told_once(project, hook):
     project.problems.set_owner("tool_failure", Route(owner="core", webhook="team"))
     for runs in (1, 8, 2, 3):
@@ -169,6 +180,7 @@ def test_a_teams_cause_serves_scores_filters_and_problems_of_its_project_alone(p
         (lambda p: p.set_owner("tool_falure.x", Route(owner="x")), "not a cause"),
         (lambda p: p.set_owner("tool_failure", Route(owner=" ")), "Name an owner"),
         (lambda p: p.set_owner("tool_failure", Route(owner="x", webhook="nope")), "no webhook"),
+        (lambda p: p.every(cause="tool_falure"), "not a cause"),
         (lambda p: p.resolve("abc"), "no problem"),
     ],
 )

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from runreel.client import RunFilter
-from runreel.client.monitoring import NewAlert, filter_words, read_filter, read_number
+from runreel.client.monitoring import NewAlert, filter_words, read_filter, read_number, read_threshold
 from runreel.client.webhooks import NewWebhook
 from runreel.model import RunreelError, Score
 from runreel.model import attributes as names
@@ -182,6 +182,7 @@ def test_change_starts_the_ci_and_the_servers_command(
         ("quality", {"below": 80}, "share from 0 to 1"),
         ("cost", {}, "one threshold"),
         ("model_changed", {"above": 1}, "no threshold"),
+        ("model_changed", {"filter": RunFilter(cause="tool_falure")}, "not a cause"),
         ("model_changed", {"command": "rm"}, "has no command"),
         ("model_changed", {"webhooks": ["opps"]}, "It has: ops"),
     ],
@@ -191,9 +192,18 @@ def test_alert_that_could_never_work_is_refused(set_alert, on, more, said):
         set_alert(on, **more)
 
 
+def test_personal_data_in_a_filter_is_kept_masked_and_still_finds_its_runs(services, set_alert, told):
+    alert = set_alert("requests", above=0, filter=RunFilter(user_id="dana@bank.kz"))
+    [body] = told(fresh_run(root={names.USER_ID: services.masker.text("dana@bank.kz")}))
+    assert body["data"]["value"] == 1 and "dana" not in repr(alert)
+
+
 def test_typed_values():
     assert (read_number("7%"), read_number(" .5 ")) == (0.07, 0.5)
     assert filter_words(read_filter(["app=my bank", "min-cost=1"])) == "app='my bank' min_cost=1.0"
+    assert [read_threshold("latency_p95", text) for text in ("4s", "250 ms", "900")] == [4000, 250, 900]
+    with pytest.raises(RunreelError, match="no share"):
+        read_threshold("cost", "20%")
     for wrong in ("1,500", "nan", ""):
         with pytest.raises(RunreelError):
             read_number(wrong)

@@ -7,8 +7,9 @@ from runreel.client import RunFilter
 from runreel.client.monitoring import NewRule
 from runreel.evals import background
 from runreel.model import RunreelError
-from runreel.server.watch import rules
+from runreel.server.watch import rules, scoring
 from runreel.server.watch.scoring import Worker, is_sampled
+from runreel.store import picking
 from runreel.store.catalog.audit import SERVER
 from runreel.store.catalog.rules import Ledger
 from tests.server.samples import unique
@@ -32,9 +33,9 @@ def moody(answer):
 
 
 @pytest.fixture
-def set_rule(catalog, project):
+def set_rule(services, project):
     return lambda evaluator, **more: rules.set_rule(
-        catalog, SERVER, project, "r", NewRule(evaluator=evaluator, **more)
+        services, SERVER, project, "r", NewRule(evaluator=evaluator, **more)
     )
 
 
@@ -79,6 +80,32 @@ def test_rule_scores_the_new_sampled_runs_that_its_filter_chooses(services, proj
     assert [[(s.evaluator, s.passed) for s in scores(run)] for run in runs] == expected
     assert scores(old) == scores(other) == []
     assert work().runs == rule.runs == {"scored": sum(map(len, expected))}
+
+
+def test_under_heavy_ingest_a_rule_takes_short_turns_and_still_finishes(
+    services, set_rule, work, monkeypatch
+):
+    rests = []
+    monkeypatch.setattr(services.store, "is_busy", lambda: True)
+    monkeypatch.setattr(scoring, "BUSY_TURN", 0)
+    monkeypatch.setattr(scoring, "give_way", lambda store, stopping, worked: rests.append(worked))
+    set_rule("numbers")
+    assert work(*(fresh_run() for _ in range(4))).runs == {"scored": 4}
+    assert len(rests) == 5
+
+
+def test_run_that_cannot_be_read_fails_alone(set_rule, work, monkeypatch):
+    runs, read = [fresh_run() for _ in range(6)], picking.read_traces
+    set_rule("numbers")
+    work(runs[0])
+
+    def damaged(engine, project, ids):
+        if runs[3][0].trace_id in ids:
+            raise RunreelError("It does not match its checksum.")
+        return read(engine, project, ids)
+
+    monkeypatch.setattr(picking, "read_traces", damaged)
+    assert work(*runs[1:]).runs == {"scored": 5, "error": 1}
 
 
 def test_sample_is_near_its_share():

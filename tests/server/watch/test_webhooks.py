@@ -17,7 +17,6 @@ from runreel.model import RunreelError
 from runreel.server.jobs import webhooks as job
 from runreel.server.webhooks import addresses
 from runreel.server.webhooks.managing import listed, set_webhook
-from runreel.server.webhooks.payloads import Content, content_of
 from runreel.store.catalog import audit, now, outbox
 from runreel.store.catalog.audit import SERVER
 from tests.support.background import Receiver
@@ -80,17 +79,6 @@ def test_url_is_never_shown_or_logged(receiver, send, catalog, project, caplog):
     everything = msgspec.json.encode([*shown, audit.entries(catalog, project, AuditQuery())]).decode()
     assert "No connection" in everything
     assert "s3cret" not in everything + caplog.text and "whsec_" not in everything
-
-
-def test_content_is_read_when_sent_and_only_where_allowed(receiver, send, catalog, project):
-    content_of("quoting")(lambda services, project, data: Content("<the answer>", {"of": data["run"]}))
-    send(event="quoting", data={"run": "r1"})
-    set_webhook(catalog, SERVER, project, "ops", NewWebhook(url=receiver.url, content=False))
-    send("2", event="quoting", data={"run": "r1"})
-    assert [(body["text"], body["content"]) for body in receiver.bodies] == [
-        ("Hello\n&lt;the answer&gt;", {"of": "r1"}),
-        ("Hello", None),
-    ]
 
 
 def test_ci_formats(receiver, send, catalog, project):

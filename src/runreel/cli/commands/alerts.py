@@ -10,7 +10,7 @@ from runreel.client.monitoring import (
     filter_words,
     read_filter,
     read_minutes,
-    read_number,
+    read_threshold,
 )
 
 app = App(help=__doc__)
@@ -59,7 +59,7 @@ def set_alert(
     on
         A figure such as quality, latency_p95, cost or no_data; or model_changed, or prompt_changed.
     above
-        The threshold: a share such as 5%, milliseconds, or money.
+        The threshold: a share such as 5%, a time such as 4s, or an amount.
     below
         The same, for a figure that should stay high.
     window
@@ -75,8 +75,8 @@ def set_alert(
     """
     new = NewAlert(
         on=on,
-        above=read_number(above) if above else None,
-        below=read_number(below) if below else None,
+        above=read_threshold(on, above) if above else None,
+        below=read_threshold(on, below) if below else None,
         window_minutes=read_minutes(window),
         min_sample=min_sample,
         filter=read_filter(filter or []),

@@ -11,6 +11,7 @@ from runreel.cli.table import one_line, table
 from runreel.client import Client
 from runreel.client.display import short_id
 from runreel.client.problems import Problem, Problems, Route, Routing
+from runreel.model import RunreelError
 
 WIDTH = 300
 
@@ -36,6 +37,10 @@ def list_problems(
     """List problems, the largest first. With --owner, that owner's queue."""
     with _problems(project) as problems:
         found = problems.every(state, cause, owner)
+        if owner and not found:
+            known = sorted({route.owner for route in problems.routing().routes.values()})
+            if owner not in known:
+                raise RunreelError(f"No owner is called {owner!r}. Choose from: {', '.join(known)}.")
     rows = [
         (
             one.id,

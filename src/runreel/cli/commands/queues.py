@@ -8,11 +8,12 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from runreel.cli.administering import InProject, Json, listing, report
+from runreel.cli.commands.rules import read_sample
 from runreel.cli.filters import NO_FILTERS, Filters
 from runreel.client import Client, NewScore, RunFilter
 from runreel.client.display import short_id
 from runreel.client.queues import NewQueue, Queues
-from runreel.model.score import Verdict
+from runreel.model.score import COMPLAINT, Verdict
 
 Reviewer = Annotated[
     str | None, Parameter(help="Who you are, if your key does not say. By default your login.")
@@ -42,7 +43,7 @@ def set_queue(
     name: str,
     /,
     *words: str,
-    sample: float = 1.0,
+    sample: str = "100%",
     weekly: int | None = None,
     filters: Filters = NO_FILTERS,
     project: InProject = None,
@@ -53,14 +54,13 @@ def set_queue(
     Parameters
     ----------
     sample
-        Take this share of them at random, such as 0.02.
+        Take this share of them at random, such as 2% or 0.02.
     weekly
         Take this many each week at random, to read together.
     """
+    new = NewQueue(filter=RunFilter(**filters.fields(words)), sample=read_sample(sample), weekly=weekly)
     with _queues(project) as queues:
-        queue = queues.set(
-            name, NewQueue(filter=RunFilter(**filters.fields(words)), sample=sample, weekly=weekly)
-        )
+        queue = queues.set(name, new)
     report(queue, json, f"The queue {queue.name} takes {queue.describe()}. Waiting: {queue.waiting:,}.")
 
 
@@ -81,9 +81,10 @@ def next_run(
         turn, text = queues.next(name), f"Nothing waits for you in {name}."
         if turn.trace_id and not json:
             run = queues.client.run(turn.trace_id)
-            text = (
-                f"Question  {run.question or ''}\nAnswer    {run.answer or ''}\n\n"
-                f"runreel show {turn.trace_id}\n"
+            said = [("Question", run.question), ("Answer", run.answer)]
+            said += [("Complaint", score.explanation) for score in run.scores if score.evaluator == COMPLAINT]
+            text = "".join(f"{label:11}{words or ''}\n" for label, words in said) + (
+                f"\nrunreel show {turn.trace_id}\n"
                 f"runreel queues review {name} {turn.trace_id} VERDICT --role ROLE"
             )
     report(turn, json, text)

@@ -78,11 +78,9 @@ def set_rule(
     max_cost
         The most money to spend in a day.
     """
-    if not 0 < (part := read_number(sample)) <= 1:
-        raise RunreelError(f"--sample {sample} is no share of the runs. Write it as 10% or 0.1.")
     new = NewRule(
         evaluator=evaluator,
-        sample=part,
+        sample=read_sample(sample),
         filter=read_filter(filter or []),
         max_calls=max_calls,
         max_cost=max_cost,
@@ -91,6 +89,12 @@ def set_rule(
         rule = Monitoring(client).set_rule(name, new)
     share, budget = f"{100 * rule.sample:g}%", f" and a cost of {max_cost:g}" if max_cost else ""
     report(rule, json, f"{rule.name} scores {share} of new runs, within {max_calls:,} calls{budget} a day.")
+
+
+def read_sample(text: str) -> float:
+    if not 0 < (share := read_number(text)) <= 1:
+        raise RunreelError(f"--sample {text} is no share of the runs. Write it as 10% or 0.1.")
+    return share
 
 
 def _steer(name: str, action: Literal["pause", "resume", "retry"], project: str | None) -> Rule:

@@ -2,12 +2,14 @@
 
 import logging
 import threading
+import time
 from datetime import timedelta
 
 from msgspec.structs import replace
 
 from runreel.model import RunreelError
 from runreel.server.context import Services
+from runreel.server.pacing import give_way
 from runreel.server.watch import changes, thresholds
 from runreel.server.watch.measures import measure_of
 from runreel.store.catalog import alerts, projects
@@ -18,7 +20,7 @@ EVERY = timedelta(seconds=5)
 
 
 def run(services: Services, stopping: threading.Event) -> None:
-    catalog = services.catalog
+    catalog, began = services.catalog, time.monotonic()
     for project in projects.names(catalog):
         for alert in alerts.every(catalog, project).values():
             if stopping.is_set():
@@ -36,3 +38,4 @@ def run(services: Services, stopping: threading.Event) -> None:
                 error = f"The check failed with {type(fault).__name__}. The server's log says more."
             if error != alert.error:
                 alerts.update(catalog, project, alert, replace(alert, error=error))
+    give_way(services.store, stopping, time.monotonic() - began)

@@ -53,7 +53,7 @@ def _work(services: Services, project: str, name: str, stopping: threading.Event
     with Worker(services, project, name, stopping) as worker:
         while not stopping.is_set():
             try:
-                stopping.wait(0 if worker.step() and not services.store.is_busy() else POLL)
+                stopping.wait(0 if worker.step() else POLL)
             except Exception as error:
                 log.error("The rule %s waits: %s", name, error, exc_info=not isinstance(error, RunreelError))
                 stopping.wait(AFTER_FAULT)

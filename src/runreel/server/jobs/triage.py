@@ -5,7 +5,6 @@ import time
 from datetime import timedelta
 
 from runreel.server.context import Services
-from runreel.server.triage import evidence as evidence  # registers what webhooks may quote
 from runreel.server.triage.rounds import Round
 from runreel.store.catalog import now, problems, projects
 

@@ -11,9 +11,10 @@ from runreel.client.webhooks import checked_name
 from runreel.model import RunreelError, Score
 from runreel.server.auth import Caller
 from runreel.server.context import CONTENT_FILTERS, Services
+from runreel.server.filters import kept_filter
 from runreel.server.scoring import add_score, signed
 from runreel.store import picking
-from runreel.store.catalog import NotFound, now, queues, routing
+from runreel.store.catalog import NotFound, now, queues
 from runreel.store.catalog.audit import Actor
 from runreel.store.catalog.queues import Mark
 from runreel.store.filters import in_utc
@@ -46,15 +47,8 @@ class Desk:
     def put(self, by: Actor, name: str, new: NewQueue) -> Queue:
         if _reads_content(new):
             self._caller.require("content")
-        if new.filter.cause:
-            routing.check_cause(new.filter.cause, routing.causes(self._catalog, self._project))
-        mask, wanted = self._services.masker.text, new.filter
-        new = replace(
-            new, filter=replace(wanted, q=mask(wanted.q), user_id=wanted.user_id and mask(wanted.user_id))
-        )
-        picking.size(
-            self._store, self._project, picking.Pool(filter=new.filter, salt=name)
-        )  # refuses a bad one
+        new = replace(new, filter=kept_filter(self._services, self._project, new.filter, timed=True))
+        self._store.runs(self._project, new.filter, 1)  # refuses a bad one
         queues.put(self._catalog, by, self._project, checked_name(name), new)
         return self.counted(self.named(name))
 

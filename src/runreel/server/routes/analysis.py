@@ -11,7 +11,7 @@ from runreel.replay.bundle import Bundle
 from runreel.replay.diff import diff_runs
 from runreel.server.auth import allow
 from runreel.server.context import audit, json_reply, project_of, services, visible
-from runreel.server.explaining import diagnosis_of
+from runreel.server.explaining import Explainer
 from runreel.store.catalog import routing
 
 SUITE_TO_COMPLETE = "target: app:answer  # the run names no function: put yours here\ncases: cases.jsonl\n"
@@ -24,7 +24,7 @@ router = APIRouter(prefix="/api/v1/runs")
 def read_diagnosis(request: Request, id: str, expected: str | None = None) -> Response:
     store, project = services(request).store, project_of(request)
     run, owners = visible(request, store.run(project, id)), routing.owners(services(request).catalog, project)
-    return json_reply(diagnosis_of(store, project, run, expected, owners=owners))
+    return json_reply(Explainer(store, project, owners).diagnosis(run, expected))
 
 
 @router.get("/{id}/diff/{other}")

@@ -1,28 +1,39 @@
 """The dashboard."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import msgspec
 from fastapi import APIRouter, Request, Response
+from msgspec.structs import asdict, replace
 
 from runreel.client import MetricsQuery, RunFilter
-from runreel.client.shapes import Grouping, Period
+from runreel.client.shapes import Period
 from runreel.server.auth import allow
-from runreel.server.context import project_of, query_of, services
+from runreel.server.context import caller_of, project_of, query_of, services
 from runreel.server.pages import ZONE_COOKIE, page, zone_of
-from runreel.server.views.charts import Axis
-from runreel.server.views.dashboard import CHANGES, Dashboard, percent
+from runreel.server.views.dashboard import Dashboard
+from runreel.store import overview
 from runreel.store.catalog import calibrations
+from runreel.store.filters import in_utc
 
-RANGES: dict[str, tuple[str, timedelta, Period]] = {
-    "hour": ("Last hour", timedelta(hours=1), "minute"),
-    "day": ("Last 24 hours", timedelta(days=1), "hour"),
-    "month": ("Last 30 days", timedelta(days=30), "day"),
-    "quarter": ("Last 90 days", timedelta(days=90), "day"),
-    "year": ("Last year", timedelta(days=366), "week"),
+DAY = timedelta(days=1)
+RANGES = {
+    "hour": ("Last hour", timedelta(hours=1)),
+    "day": ("Last 24 hours", DAY),
+    "month": ("Last 30 days", 30 * DAY),
+    "quarter": ("Last 90 days", 90 * DAY),
+    "year": ("Last year", 366 * DAY),
 }
-COMPARED: dict[Grouping, str] = {"model": "Models", "route": "Routes", "release": "Releases"}
-MOST_GROUPS = 20
+PERIODS: dict[Period, timedelta] = {  # each with the least time between runs that it is used for
+    "month": 731 * DAY,
+    "week": 100 * DAY,
+    "day": 2 * DAY,
+    "hour": timedelta(hours=2),
+    "minute": timedelta(minutes=2),
+    "second": timedelta(),
+}
+LOOK_BACK = 7 * DAY  # what was in use this shortly before is no change
+MOST_COMPARED = 20
 
 router = APIRouter()
 
@@ -36,40 +47,39 @@ class DashboardQuery(RunFilter, kw_only=True):
 def dashboard_page(request: Request) -> Response:
     store, project, zone = services(request).store, project_of(request), zone_of(request)
     filters = msgspec.to_builtins(query_of(request, DashboardQuery))
-    chosen, now = filters.pop("range", ""), datetime.now(UTC)
-    filters = {name: value for name, value in filters.items() if name not in ("since", "until")}
-
-    def has_runs(**times: datetime) -> bool:
-        return bool(store.runs(project, msgspec.convert({**filters, **times}, RunFilter), 1).runs)
-
-    if chosen not in RANGES:  # the shortest that holds all there is, up to a month
-        fitting = (name for name in ("hour", "day") if not has_runs(until=now - RANGES[name][1]))
-        chosen = next(fitting, None) or ("month" if has_runs(since=now - RANGES["month"][1]) else "year")
-    _, length, every = RANGES[chosen]
-    wanted = {**filters, "since": (now - length).replace(microsecond=0).isoformat()}
-
-    def query(**options: str) -> MetricsQuery:
-        return msgspec.convert({**wanted, **options, "zone": str(zone), "groups": MOST_GROUPS}, MetricsQuery)
-
-    whole = store.metrics(project, query(every=every))
-    beginnings = store.measurement(project, query()).beginnings(list({**CHANGES, **COMPARED}))
-    compared = [
-        (by, title, store.measurement(project, query(by=by)).groups_within(whole))
-        for by, title in COMPARED.items()
-        if any(beginning.by == by for beginning in beginnings)
-    ]
-    board = Dashboard(whole, wanted, calibrations.every(services(request).catalog, project))
-    points = whole.series
+    asked, given = filters.pop("range", ""), msgspec.convert(filters, RunFilter)
+    given.since, given.until = (time and in_utc(time, zone) for time in (given.since, given.until))
+    for chosen in [asked] if asked in RANGES else ["month", "year"]:
+        since = given.since or _start(given.until or datetime.now(UTC), RANGES[chosen][1], zone)
+        wanted = replace(given, since=since)
+        seen = overview.sightings(store, project, wanted, since - LOOK_BACK)
+        if first := min((one.first_chosen for one in seen if one.first_chosen), default=None):
+            break
+    board = None
+    if first:
+        spread = max(one.last for one in seen) - first
+        every = next(period for period, least in PERIODS.items() if spread >= least)
+        whole = store.metrics(project, MetricsQuery(**asdict(wanted), every=every, zone=str(zone)))
+        contenders = overview.contenders(store, project, wanted, whole, MOST_COMPARED)
+        if not caller_of(request).may("content"):  # the reason for a route is free text
+            contenders = [one for one in contenders if one.by != "route"]
+        if whole.series:
+            calibrated = calibrations.every(services(request).catalog, project)
+            board = Dashboard(whole, wanted, zone, seen, contenders, calibrated)
     return page(
         request,
         "dashboard.html",
         board=board,
-        axis=Axis(points[0].start, max(now, points[-1].end), zone) if points else None,
-        changes=board.changes(beginnings) if points else [],
-        compared=compared,
-        ranges={name: label for name, (label, _, _) in RANGES.items()},
+        ranges={name: label for name, (label, _) in RANGES.items()},
         chosen=chosen,
-        filters=filters,
-        percent=percent,
+        filters=msgspec.to_builtins(given),
         knows_zone=ZONE_COOKIE in request.cookies,
     )
+
+
+def _start(end: datetime, length: timedelta, zone: tzinfo) -> datetime:
+    """On a whole minute, hour or day, so that the first point is not of a part of its period."""
+    start = (end - length).astimezone(zone).replace(second=0, microsecond=0)
+    if length >= DAY:
+        start = start.replace(minute=0, hour=0 if length > DAY else start.hour)
+    return start.astimezone(UTC)

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Request, Response
 from runreel.client import MetricsQuery, RunFilter, RunSummary
 from runreel.client.calibrations import Calibration, shortfall_of, standing
 from runreel.client.shapes import ScoreFigures
+from runreel.model.score import PASSES
 from runreel.server.auth import allow
 from runreel.server.context import project_of, services, visible
 from runreel.server.pages import page
-from runreel.server.scoring import PASSES
 from runreel.store.catalog import calibrations
 
 MOST_DISAGREEMENTS = 15

@@ -9,12 +9,14 @@ from msgspec import Struct
 from runreel.client import MetricsQuery
 from runreel.client.calibrations import uncalibrated
 from runreel.client.prompts import Labelling, Version
+from runreel.model.score import COMPLAINT
 from runreel.replay.difference import Change, whole_text_change
 from runreel.server.auth import allow
 from runreel.server.context import Form, actor_of, caller_of, project_of, query_of, services
 from runreel.server.pages import go, page
 from runreel.server.prompts import all_versions, with_template
 from runreel.server.settings_pages import read
+from runreel.server.watch.measures import score_figure
 from runreel.store.catalog import NotFound, calibrations, prompts
 
 SHOWN_VERSIONS = 100
@@ -67,7 +69,7 @@ def _prompt_page(request: Request, wanted: _Query, versions: list[Version]) -> R
         key: figures
         for own in scores.values()
         for key, figures in own.items()
-        if figures.passed.of or figures.mean is not None
+        if score_figure(figures)[0] is not None and figures.evaluator != COMPLAINT
     }
     calibrated = calibrations.every(parts.catalog, project)
     return page(

@@ -6,16 +6,15 @@ from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Request, Response
 
-from runreel.client import NewScore
 from runreel.client.queues import NewQueue
-from runreel.model.score import COMPLAINT, PASSES
+from runreel.model.score import PASSES
 from runreel.server.auth import allow
 from runreel.server.context import Form, actor_of, caller_of, project_of, services
+from runreel.server.opening import open_run
 from runreel.server.pages import go, page
 from runreel.server.review.queues import Desk
-from runreel.server.routes.run_page import LONG_RUN, view_of
+from runreel.server.scoring import score_in
 from runreel.server.settings_pages import read
-from runreel.server.views.timeline import timeline
 
 COOKIE = "runreel_reviewer"
 """Tells browsers apart where there is no login."""
@@ -45,22 +44,16 @@ def review_page(request: Request, queue: str = "", run: str = "", last: str = ""
     around: dict[str, Any] = {"queue": chosen, "last": last if last.isalnum() else ""}
     if not (id := run or desk.take(chosen).trace_id):
         return _known(page(request, "review/done.html", **around), desk, request)
-    view = view_of(request, id)
-    rows = timeline(view.run, view.diagnosis)
+    view, caller = open_run(request, id), caller_of(request)
     reply = page(
         request,
         "review/run.html",
         **around,
         run=view.run,
-        reader=replace(
-            caller_of(request), scopes=caller_of(request).scopes - {"score"}
-        ),  # one form is enough
+        reader=replace(caller, scopes=caller.scopes - {"score"}),  # one form is enough
         view=view,
-        rows=rows,
-        long=len(rows) > LONG_RUN,
         passes=PASSES,
         likely=next((finding.cause for finding in view.diagnosis.findings if finding.firm), None),
-        complaints=[score for score in view.run.scores if score.evaluator == COMPLAINT],
     )
     return _known(reply, desk, request)
 
@@ -68,15 +61,9 @@ def review_page(request: Request, queue: str = "", run: str = "", last: str = ""
 @router.post("")
 @allow("score")
 def review_from_form(request: Request, form: Form) -> Response:
-    desk, new = _desk(request), None
+    desk = _desk(request)
     queue, run = desk.named(form.get("queue", "")), form.get("run", "")
-    if "skip" not in form:
-        given = {
-            name: text for name in ("label", "explanation", "role") if (text := form.get(name, "").strip())
-        }
-        blamed = form.get("cause") and not PASSES.get(form.get("label", ""))
-        new = read(NewScore, {**given, "causes": [form["cause"]] if blamed else []})
-    desk.finish(queue, run, new)
+    desk.finish(queue, run, None if "skip" in form else score_in(form))
     return go(f"/review?{urlencode({'queue': queue.name, 'last': run})}")
 
 

@@ -23,7 +23,7 @@ def list_rules(request: Request) -> Response:
 @router.put("/{id}")
 @allow("admin")
 def put_rule(request: Request, id: str, new: Annotated[NewRule, json_body(NewRule)]) -> Response:
-    return json_reply(set_rule(services(request).catalog, actor_of(request), project_of(request), id, new))
+    return json_reply(set_rule(services(request), actor_of(request), project_of(request), id, new))
 
 
 @router.delete("/{id}")

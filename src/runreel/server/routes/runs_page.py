@@ -15,6 +15,7 @@ from runreel.server.context import ListQuery, project_of, query_of, services, vi
 from runreel.server.pages import go, page
 from runreel.server.views.marking import Marker
 from runreel.server.views.verdicts import verdict_of
+from runreel.store import UnknownRun, picking
 
 FILTERS = {
     "app": "Application",
@@ -110,7 +111,11 @@ def conversation_page(request: Request, id: str = "") -> Response:
         return go("/")
     store, project = services(request).store, project_of(request)
     found = store.runs(project, RunFilter(conversation_id=id, source="all"), MOST_TURNS)
+    if not found.runs:
+        raise UnknownRun("No run of this conversation is kept. Check its id, and the project.")
     listed = [run for run in found.runs if run.source == "production"] or found.runs
-    runs = visible(request, [store.run(project, run.trace_id) for run in reversed(listed)])
+    runs = visible(
+        request, list(picking.read_runs(store, project, [run.trace_id for run in reversed(listed)]))
+    )
     turns = [(run, verdict_of(run, standing(run.scores)), Marker(run)) for run in runs]
     return page(request, "conversation.html", id=id, turns=turns, more=found.next)

@@ -17,6 +17,7 @@ from runreel.client.monitoring import (
     read_filter,
     read_minutes,
     read_number,
+    read_threshold,
 )
 from runreel.client.webhooks import NewWebhook, Webhook
 from runreel.model import RunreelError
@@ -28,8 +29,8 @@ from runreel.server.watch.measures import MEASURES, measure_of
 from runreel.server.watch.options import monitoring_settings
 from runreel.server.webhooks import managing
 from runreel.store.catalog import alerts as stored_alerts
-from runreel.store.catalog import outbox, webhooks
 from runreel.store.catalog import rules as stored_rules
+from runreel.store.catalog import webhooks
 
 SHOWN_HISTORY = 30
 TO = "to:"  # before a webhook's name, in the name of its checkbox
@@ -91,7 +92,7 @@ def change_alert(request: Request, form: Form) -> Response:
             return stored_alerts.remove(parts.catalog, by, project, form["remove"])
         fields: dict[str, object] = {name: form.get(name, "") for name in ("on", "min_sample", "command")}
         if form.get("on") not in CHANGES:
-            fields[field(form, "side")] = read_number(field(form, "threshold"))
+            fields[field(form, "side")] = read_threshold(field(form, "on"), field(form, "threshold"))
             fields["window_minutes"] = read_minutes(field(form, "window"))
         fields["webhooks"] = [name.removeprefix(TO) for name in form if name.startswith(TO)]
         new = read(NewAlert, fields | {"filter": _filter(form)})
@@ -114,9 +115,7 @@ def change_webhook(request: Request, form: Form) -> Response:
     with attempt(request):
         if "test" in form:
             audit(request, "webhook.test", form["test"])
-            if not (tried := managing.try_out(parts, project, form["test"])).error:
-                outbox.hurry(parts.catalog, project, tried.name, failed=False)
-            return _alerts_page(request, tried=tried)
+            return _alerts_page(request, tried=managing.try_out(parts, project, form["test"]))
         fields = {name: form.get(name, "").strip() for name in ("url", "format", "token", "ref")}
         new = read(NewWebhook, {**fields, "content": "content" in form})
         return _alerts_page(
@@ -180,7 +179,7 @@ def change_rule(request: Request, form: Form) -> Response:
             "sample": read_number(field(form, "sample") + "%"),
             "filter": _filter(form),
         }
-        return rules.set_rule(catalog, by, project, field(form, "name"), read(NewRule, fields))
+        return rules.set_rule(services(request), by, project, field(form, "name"), read(NewRule, fields))
 
     return submit(request, "rules", rules_page, act)
 

@@ -13,9 +13,11 @@ from runreel.store.catalog import NotFound, now, problems, routing
 
 def listed(request: Request, wanted: ProblemQuery) -> list[Problem]:
     catalog, project = services(request).catalog, project_of(request)
-    return list(
-        filter(wanted.takes, map(Owners(catalog, project).describe, problems.counted(catalog, project)))
-    )
+    owners = Owners(catalog, project)
+    found = list(filter(wanted.takes, map(owners.describe, problems.counted(catalog, project))))
+    if wanted.cause and not found:
+        routing.check_cause(wanted.cause, list(owners.routing.causes))
+    return found
 
 
 def read(request: Request, id: str, examples: int = 0) -> Problem:
@@ -27,7 +29,7 @@ def read(request: Request, id: str, examples: int = 0) -> Problem:
     readable = caller_of(request).may("content")
     if spans and readable:
         audit(request, "content.list", route=request.scope["route"].path, items=len(spans))
-    for run in picking.read_runs(parts.store, project, list(spans)) if spans else ():
+    for run in picking.read_runs(parts.store, project, list(spans)):
         problem.examples.append(example_of(run if readable else metadata_only(run), id, spans[run.trace_id]))
     return problem
 

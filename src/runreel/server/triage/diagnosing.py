@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -14,8 +13,7 @@ from runreel import diagnose
 from runreel.diagnose import Finding
 from runreel.model import Run, Score
 from runreel.model.score import DIAGNOSIS, PASSES
-from runreel.server.explaining import diagnosis_of
-from runreel.server.following import has_root
+from runreel.server.explaining import Explainer
 from runreel.store import Store, Unavailable, picking
 from runreel.store.catalog import now
 from runreel.store.feed import Changed
@@ -54,18 +52,19 @@ def stored_findings(run: Run) -> list[Finding]:
 
 
 def diagnose_runs(
-    store: Store, project: str, runs: Sequence[Changed], memo: dict[Any, Any], *, settled: bool
+    store: Store, project: str, runs: Sequence[Changed], explainer: Explainer, *, settled: bool
 ) -> Iterator[Result]:
     """Unless they have long `settled`, runs that may be under way are left out: a retry may yet come."""
     changes = {run.trace_id: run for run in runs}
     for run in picking.read_runs(store, project, list(changes)):
         changed = changes[run.trace_id]
-        ended = settled or has_root(run) or run.entrypoint or changed.failed_evaluators or changed.causes
+        has_root = any(step.parent_span_id is None for step in run.steps)  # a root ends last
+        ended = settled or has_root or run.entrypoint or changed.failed_evaluators or changed.causes
         if PASSES.get(changed.verdict):
             yield _result(changed, run, [])
         elif ended and run.content == "kept":
             try:
-                findings = diagnosis_of(store, project, run, memo=memo).findings
+                findings = explainer.findings(run)
             except Unavailable:
                 raise
             except Exception:  # one run must not hold up all that follow it

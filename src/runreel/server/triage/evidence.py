@@ -2,18 +2,16 @@
 
 from typing import Any
 
-import msgspec
-
 from runreel.client.problems import Example, ToolEvidence
-from runreel.diagnose.scene import failure
+from runreel.diagnose.replies import failure
 from runreel.evals.sample import as_text
 from runreel.model import Run
 from runreel.model.score import COMPLAINT
-from runreel.server.context import Services
 from runreel.server.triage.diagnosing import stored_findings
 from runreel.server.triage.grouping import kind_of
 from runreel.server.triage.owners import EVENTS
-from runreel.server.webhooks.payloads import Content, content_of
+from runreel.store import Store, picking
+from runreel.store.catalog.outbox import Queued
 
 LONGEST = 4000
 LONGEST_LINE = 500
@@ -47,15 +45,22 @@ def example_of(run: Run, problem: str, span_id: str) -> Example:
     return example
 
 
-@content_of(*EVENTS)
-def for_webhook(services: Services, project: str, data: dict[str, Any]) -> Content | None:
-    example = example_of(services.store.run(project, data["trace_id"]), data["problem"], data["span_id"])
-    if example.content != "kept":
-        return None
+def quoted_in(store: Store, message: Queued) -> Example | None:
+    """The run that a message about a problem tells of, if its content is still kept."""
+    data = message.data
+    for run in picking.read_runs(
+        store, message.project, [data["trace_id"]] if message.event in EVENTS else []
+    ):
+        if run.content == "kept":
+            return example_of(run, data["problem"], data["span_id"])
+    return None
+
+
+def told(example: Example) -> list[str]:
     lines = [example.finding, *(f"{label}: {_short(text, LONGEST_LINE)}" for label, text in example.facts())]
     if example.case:
         lines.append(f"Make it a case: runreel promote {example.trace_id} --suite SUITE.yaml")
-    return Content("\n".join(filter(None, lines)), msgspec.to_builtins(example))
+    return list(filter(None, lines))
 
 
 def _tool(run: Run, span_id: str) -> ToolEvidence | None:

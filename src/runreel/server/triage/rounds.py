@@ -10,6 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from runreel.server.context import Services
+from runreel.server.explaining import Explainer
 from runreel.server.following import follow
 from runreel.server.triage.diagnosing import basis, diagnose_runs
 from runreel.server.triage.grouping import file
@@ -37,14 +38,14 @@ class Round:
             for batch in follow(
                 self._services, f"triage-{name}", self._stopping, projects=[project], limit=BATCH, **options
             ):
-                memo: dict[Any, Any] = {}
+                explainer = Explainer(self._services.store, project)
                 runs = [run for run in batch.runs if run.source == "production" and _belongs(run, name)]
                 needed, spare = self._sorted(project, runs, name, behind=len(batch.runs) > BATCH / 2)
                 for some in _portions(needed):
-                    self._diagnose(project, some, memo, settled=name == "settled")
+                    self._diagnose(project, some, explainer, settled=name == "settled")
                 for some in _portions(spare):
                     if not self._must_yield():
-                        self._diagnose(project, some, memo, settled=False)
+                        self._diagnose(project, some, explainer, settled=False)
                 if self._stopping.is_set():
                     return
                 batch.done()
@@ -64,19 +65,15 @@ class Round:
         if feed != "others" or not behind or not due:
             return due, []
         signs = picking.with_early_signs(self._services.store, project, [run.trace_id for run in due])
-        return [run for run in due if run.trace_id in signs], [
-            run for run in due if run.trace_id not in signs
-        ]
+        needed = [run for run in due if run.trace_id in signs]
+        return needed, [run for run in due if run.trace_id not in signs]
 
-    def _diagnose(self, project: str, runs: list[Changed], memo: dict[Any, Any], *, settled: bool) -> None:
+    def _diagnose(self, project: str, runs: list[Changed], explainer: Explainer, *, settled: bool) -> None:
         if self._stopping.is_set():
             return
         began = time.thread_time()
-        file(
-            self._services,
-            project,
-            list(diagnose_runs(self._services.store, project, runs, memo, settled=settled)),
-        )
+        results = diagnose_runs(self._services.store, project, runs, explainer, settled=settled)
+        file(self._services, project, list(results))
         took = time.thread_time() - began
         if self._must_yield():
             self._stopping.wait(took * REST)
@@ -91,11 +88,8 @@ def _belongs(run: Changed, feed: str) -> bool:
 
 def _failed(run: Changed) -> bool:
     """Or judged at all by a person, since a verdict may take a run out of its problem."""
-    return bool(run.failed_evaluators or run.causes or run.verdict) or run.outcome in (
-        "failed",
-        "timeout",
-        "partial",
-    )
+    judged = run.failed_evaluators or run.causes or run.verdict
+    return bool(judged) or run.outcome in ("failed", "timeout", "partial")
 
 
 def _portions(runs: Sequence[Changed]) -> Iterator[list[Changed]]:

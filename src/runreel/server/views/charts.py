@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from itertools import pairwise
+
+from runreel.client.shapes import Period
 
 COLOURS = 6
+_CLOCKS = {"second": " %H:%M:%S", "minute": " %H:%M", "hour": " %H:%M", "week": " %Y", "month": " %Y"}
 
 
 @dataclass(frozen=True)
@@ -14,19 +16,18 @@ class Axis:
     """The stretch of time that all charts of a page share. Positions are percentages of the width."""
 
     start: datetime
+    last: datetime
+    """When the last period starts."""
     end: datetime
     zone: tzinfo
+    every: Period
 
     def at(self, time: datetime) -> float:
         return round(100 * min(max((time - self.start) / (self.end - self.start), 0), 1), 2)
 
     def name(self, time: datetime) -> str:
-        local, days = time.astimezone(self.zone), (self.end - self.start).days
-        return (
-            f"{local:%H:%M}"
-            if days < 1
-            else f"{local.day} {local:%b}" + (f" {local:%H:%M}" if days < 8 else "")
-        )
+        local = time.astimezone(self.zone)
+        return f"{local.day} {local:%b{_CLOCKS.get(self.every, '')}}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Dot:
     y: float
     tip: str
     link: str
+    joins: bool
+    """False where the period before has no reading, and the line breaks."""
 
 
 @dataclass
@@ -76,15 +79,10 @@ class Chart:
                 round(100 * (1 - max(reading.value, 0) / self.top), 2),
                 f"{axis.name(reading.start)}: {series.name} {self.spell(reading.value)}, n = {reading.of:,}",
                 reading.link,
+                at > 0 and series.readings[at - 1].end >= reading.start,
             )
-            for reading in series.readings
+            for at, reading in enumerate(series.readings)
         ]
-
-    def path(self, series: Series, axis: Axis) -> str:
-        """The line breaks where a period has no reading."""
-        joined = [False, *(before.end >= after.start for before, after in pairwise(series.readings))]
-        steps = zip(joined, self.dots(series, axis), strict=True)
-        return "".join(f"{'L' if joins else 'M'}{dot.x} {dot.y}" for joins, dot in steps)
 
 
 def _round_up(value: float) -> float:

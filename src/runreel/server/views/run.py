@@ -8,10 +8,14 @@ from runreel.client.calibrations import Calibration, uncalibrated
 from runreel.diagnose import Diagnosis, Finding
 from runreel.diagnose.currency import moment
 from runreel.model import Chunk, ModelCall, Retrieval, Run, Score, ToolCall
-from runreel.model.score import standing
+from runreel.model.score import COMPLAINT, standing
 from runreel.server.views.marking import Marker
+from runreel.server.views.timeline import timeline
 from runreel.server.views.verdicts import verdict_of
 
+MOST_COMPLAINTS = 3
+LONG_RUN = 40
+"""Past this many steps, each is loaded when it is opened."""
 _IN_THE_SUMMARY = ("Cost", "Tokens", "Latency", "First token", "Content", "Replay gaps")
 
 
@@ -19,6 +23,15 @@ class RunView:
     def __init__(self, run: Run, diagnosis: Diagnosis, calibrations: Sequence[Calibration] = ()) -> None:
         self.run, self.diagnosis, self._calibrations = run, diagnosis, calibrations
         self.verdict = verdict_of(run, standing(run.scores), calibrations, suspect=bool(diagnosis.causes))
+        self.rows = timeline(run, diagnosis)
+        self.is_long = len(self.rows) > LONG_RUN
+        self.complaints = [
+            score.explanation or ""
+            for score in run.scores
+            if score.evaluator == COMPLAINT
+            and (self.verdict.words, self.verdict.reason) != ("Complaint", score.explanation)
+        ][-MOST_COMPLAINTS:]
+        """Those that the verdict does not tell."""
         quotes = [quote for finding in diagnosis.findings for quote in finding.quotes]
         self.unsupported = [quote for quote in quotes if quote in (run.answer or "")]
         self.mark, self.mark_answer = Marker(run), Marker(run, self.unsupported)

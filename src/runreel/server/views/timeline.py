@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from runreel.client import display
 from runreel.diagnose import Diagnosis, Finding
 from runreel.model import Chunk, Run, Score, Step
-from runreel.model.score import DIAGNOSIS
+from runreel.model.score import COMPLAINT, DIAGNOSIS
 from runreel.server.views.verdicts import Tone, score_tone, words
 
 DEEPEST = 5
@@ -50,10 +50,7 @@ class Row:
         found += [(flag, "warn") for flag in self.node.flags]
         found += [("cut off", "warn") for call in self.node.models if call.finish_reason == "length"]
         found += [(words(finding.cause), "warn") for finding in self.findings if finding.firm]
-        found += [
-            (words(s.label or s.evaluator) if score_tone(s) else "note", score_tone(s))
-            for s in self.scores[-3:]
-        ]
+        found += [(_result(score), score_tone(score)) for score in self.scores[-3:]]
         return list(dict.fromkeys(found))
 
     @property
@@ -84,6 +81,14 @@ class Row:
 
     def blames(self, chunk: Chunk) -> bool:
         return any(re.search(rf" {re.escape(chunk.id)}[ ,:]", finding.title) for finding in self.findings)
+
+
+def _result(score: Score) -> str:
+    if not score_tone(score):
+        return "note" if score.value is None else f"{score.evaluator} {display.number(score.value)}"
+    if score.kind == "human" and (score.label or score.evaluator == COMPLAINT):
+        return words(score.label or COMPLAINT)
+    return f"{score.evaluator} {score.label or ('passed' if score.passed else 'failed')}"
 
 
 def timeline(run: Run, diagnosis: Diagnosis) -> list[Row]:

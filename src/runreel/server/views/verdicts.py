@@ -45,6 +45,8 @@ def listed_verdict(run: RunSummary) -> Verdict | None:
         return Verdict(words(run.verdict), _TONES.get(run.verdict, ""))
     if run.failed_evaluators:
         return Verdict("Complaint" if COMPLAINT in run.failed_evaluators else "Failed a check", "bad")
+    if run.causes and run.outcome not in _TONES:
+        return Verdict("Likely wrong", "warn")
     return Verdict(words(run.outcome), _TONES.get(run.outcome, "")) if run.outcome != "success" else None
 
 

@@ -9,14 +9,15 @@ from runreel.client.monitoring import CHANGES, Alert, NewAlert, Reading
 from runreel.client.webhooks import checked_name
 from runreel.model import RunreelError
 from runreel.server.context import Services
+from runreel.server.filters import kept_filter
 from runreel.server.watch.measures import AXIS, MEASURES, RULE_ERRORS, Measure, measure_of
-from runreel.server.watch.options import check_filter, monitoring_settings
+from runreel.server.watch.options import monitoring_settings
 from runreel.store.catalog import alerts
 from runreel.store.catalog.audit import Actor
 
 
 def set_alert(services: Services, by: Actor, project: str, name: str, new: NewAlert) -> Alert:
-    check_filter(new.filter)
+    new = replace(new, filter=kept_filter(services, project, new.filter))
     _check_condition(new)
     if new.command and new.command not in monitoring_settings().commands:
         raise RunreelError(

@@ -1,10 +1,10 @@
-"""The figures that an alert can watch."""
+"""The figures that an alert can watch, and the dashboard draws."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from runreel.client import display
-from runreel.client.shapes import Figures, Rate
+from runreel.client.shapes import Figures, Rate, ScoreFigures
 
 Unit = Literal["share", "ms", "money", "number"]
 Read = Callable[[Figures], tuple[float | None, int]]
@@ -24,11 +24,22 @@ class Measure(NamedTuple):
     """A sum is right however few runs it has, so it needs no minimum sample."""
 
     def words(self, value: float, currency: str) -> str:
-        if self.unit == "share":
-            return f"{100 * value:.3g}%"
-        if self.unit == "number":
-            return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        if self.unit in ("share", "number"):
+            return percent(value) if self.unit == "share" else number(value)
         return display.duration(value) if self.unit == "ms" else display.money(value, currency)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def score_figure(scores: ScoreFigures) -> tuple[float | None, int]:
+    """The share that passed or, where there is no check, the mean."""
+    return (scores.passed.rate, scores.passed.of) if scores.passed.of else (scores.mean, scores.scores)
 
 
 def _signal(title: str, name: str, **runs: str) -> Measure:
@@ -51,6 +62,14 @@ def _tokens(figures: Figures) -> tuple[float | None, int]:
     return (figures.usage.input_tokens or 0) + (figures.usage.output_tokens or 0), figures.runs
 
 
+SIGNALS = {
+    "no_data": _signal("“Not enough data” answers", "no_data", signal="no_data"),
+    "uncited": _signal("Answers without citations", "uncited", signal="uncited"),
+    "repaired": _signal("Structured output repaired", "repaired", signal="repaired"),
+    "retries": _signal("Retries", "retries", signal="retry"),
+    "fallbacks": _signal("Fallbacks", "fallbacks", signal="fallback"),
+    "escalations": _signal("Escalations", "escalations", outcome="escalated"),
+}
 MEASURES = {
     "quality": Measure("Quality", "share"),
     "faithfulness": Measure("Faithfulness", "share"),
@@ -67,12 +86,7 @@ MEASURES = {
         "share",
         lambda f: _share(f.outcomes["failed"] + f.outcomes["timeout"], f.requests),
     ),
-    "no_data": _signal("“Not enough data” answers", "no_data", signal="no_data"),
-    "uncited": _signal("Answers without citations", "uncited", signal="uncited"),
-    "repaired": _signal("Structured output repaired", "repaired", signal="repaired"),
-    "retries": _signal("Retries", "retries", signal="retry"),
-    "fallbacks": _signal("Fallbacks", "fallbacks", signal="fallback"),
-    "escalations": _signal("Escalations", "escalations", outcome="escalated"),
+    **SIGNALS,
     "client_retries": Measure(
         "Clients' retries", "share", lambda f: _share(f.client_retries, f.runs), {"signal": "client_retry"}
     ),

@@ -6,8 +6,6 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from runreel import settings
-from runreel.client import RunFilter
-from runreel.model import RunreelError
 
 
 class MonitoringSettings(Struct, forbid_unknown_fields=True):
@@ -24,8 +22,3 @@ def monitoring_settings() -> MonitoringSettings:
 def home() -> Path:
     file = settings.settings_file()
     return file.absolute().parent if file else Path.cwd()
-
-
-def check_filter(wanted: RunFilter) -> None:
-    if wanted.since or wanted.until:
-        raise RunreelError("The filter of a rule or an alert cannot have `since` or `until`.")

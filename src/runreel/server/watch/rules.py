@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from runreel.client.monitoring import NewRule, Rule, Spending
 from runreel.client.webhooks import checked_name
 from runreel.model import RunreelError
-from runreel.server.watch.options import check_filter, monitoring_settings
+from runreel.server.context import Services
+from runreel.server.filters import kept_filter
+from runreel.server.watch.options import monitoring_settings
 from runreel.store.catalog import Catalog, now, rules
 from runreel.store.catalog.audit import Actor, record
 
@@ -49,8 +51,8 @@ def check_evaluator(written: Any) -> None:
         getattr(find_evaluator(written), "target", None)  # a judge that no provider serves is refused now
 
 
-def set_rule(catalog: Catalog, by: Actor, project: str, name: str, new: NewRule) -> Rule:
-    check_filter(new.filter)
+def set_rule(services: Services, by: Actor, project: str, name: str, new: NewRule) -> Rule:
+    catalog, new = services.catalog, replace(new, filter=kept_filter(services, project, new.filter))
     check_evaluator(new.evaluator)
     rules.put(catalog, by, project, checked_name(name), new)
     return described(catalog, project, rules.named(catalog, project, name))

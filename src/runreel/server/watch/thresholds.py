@@ -12,7 +12,7 @@ from runreel.client.calibrations import uncalibrated
 from runreel.client.monitoring import Alert, Reading
 from runreel.server.context import Services
 from runreel.server.watch.alerts import is_enough, limit_words, reading_words, window_words
-from runreel.server.watch.measures import AXIS, RULE_ERRORS, Measure
+from runreel.server.watch.measures import AXIS, RULE_ERRORS, Measure, score_figure
 from runreel.store.catalog import alerts, calibrations, now, rules
 from runreel.store.catalog.outbox import Message
 
@@ -61,12 +61,9 @@ def _read(
         return
     for scores in figures.scores.get(alert.on.removeprefix(AXIS), []):
         series = f"{scores.evaluator}@{scores.version}"
-        value, sample = (
-            (scores.passed.rate, scores.passed.of) if scores.passed.of else (scores.mean, scores.scores)
-        )
         if alert.filter.evaluator in (None, scores.evaluator, series):
             doubt = uncalibrated(scores, calibrations.every(catalog, project, scores.evaluator))
-            yield Reading(series, value, sample, uncalibrated=bool(doubt))
+            yield Reading(series, *score_figure(scores), uncalibrated=bool(doubt))
 
 
 def _fires(alert: Alert, measure: Measure, reading: Reading, *, already: bool) -> bool:

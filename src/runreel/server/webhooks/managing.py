@@ -42,4 +42,6 @@ def try_out(services: Services, project: str, name: str) -> Webhook:
     )
     error = post(services, message).error
     webhooks.note_attempt(services.catalog, project, name, error)
+    if not error:  # what waited for it need wait no longer
+        outbox.hurry(services.catalog, project, name, failed=False)
     return replace(hook, error=error)

@@ -5,44 +5,19 @@ import hmac
 import html
 import re
 import time
-from collections.abc import Callable
-from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from runreel.server.context import Services
-from runreel.store.catalog import NotFound
+from runreel.server.triage.evidence import quoted_in, told
 from runreel.store.catalog.outbox import Queued
 from runreel.store.catalog.webhooks import SECRET_PREFIX, Target
-from runreel.store.errors import UnknownRun
 
 LONGEST_TEXT = 3000
 GITHUB_EVENT = "runreel"
 
 # Slack acts only on what stands in angle brackets. Servers that copy its API also read these.
 _ACTIVE = re.compile(r"(?<!\w)@(?=\w)|\](?=\()")
-
-
-class Content(Struct):
-    """What a message quotes from a run: plain text to follow its own, and fields for `content`."""
-
-    text: str = ""
-    data: dict[str, Any] = {}
-
-
-Reader = Callable[[Services, str, dict[str, Any]], Content | None]
-_READERS: dict[str, Reader] = {}
-
-
-def content_of(*events: str) -> Callable[[Reader], Reader]:
-    """Have `read(services, project, message.data)` called each time that one of `events` is sent."""
-
-    def register(read: Reader) -> Reader:
-        _READERS.update(dict.fromkeys(events, read))
-        return read
-
-    return register
 
 
 def escaped(text: str) -> str:
@@ -66,10 +41,10 @@ def body_of(services: Services, target: Target, message: Queued, link: str | Non
         payload = msgspec.json.encode(fields).decode().replace("$", "\\u0024")
         variables = {"RUNREEL_EVENT": message.event, "RUNREEL_PAYLOAD": payload}
         return msgspec.json.encode({"token": target.token, "ref": target.ref, "variables": variables})
-    content = _content(services, message) if target.content else None
-    text = escaped(f"{message.text}\n{content.text}" if content and content.text else message.text)
+    example = quoted_in(services.store, message) if target.content else None
+    text = escaped("\n".join([message.text, *(told(example) if example else ())]))
     plain = {"text": f"{text}\n{link}" if link else text, "mrkdwn": False, "unfurl_links": False}
-    return msgspec.json.encode(plain | fields | {"content": content and content.data})
+    return msgspec.json.encode(plain | fields | {"content": example})
 
 
 def headers_of(target: Target, id: str, body: bytes) -> dict[str, str]:
@@ -86,11 +61,3 @@ def headers_of(target: Target, id: str, body: bytes) -> dict[str, str]:
     if target.token and target.format != "gitlab":
         headers["Authorization"] = f"Bearer {target.token}"
     return headers
-
-
-def _content(services: Services, message: Queued) -> Content | None:
-    try:
-        read = _READERS.get(message.event)
-        return read(services, message.project, message.data) if read else None
-    except (UnknownRun, NotFound):
-        return None

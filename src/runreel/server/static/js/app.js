@@ -16,9 +16,16 @@ export function enhance(root) {
   }
 }
 
+// An address names its project, so that it opens the same page for whoever is handed it, and in every tab.
+function inProject(address) {
+  const url = new URL(address, location);
+  if (document.body.dataset.project) url.searchParams.set("project", document.body.dataset.project);
+  return url;
+}
+
 // Fill `element` with a part of a page that the server rendered, and so escaped.
 export async function load(element, url) {
-  const reply = await fetch(url);
+  const reply = await fetch(inProject(url));
   if (!reply.ok || reply.redirected) throw new Error(`The server answered ${reply.status}. Reload the page.`);
   element.innerHTML = await reply.text();
   enhance(element);
@@ -80,4 +87,5 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 document.cookie = `runreel_zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
+history.replaceState(null, "", inProject(location));
 enhance(document);

@@ -22,14 +22,20 @@ export function localise(root) {
   for (const element of root.querySelectorAll("[data-zone]")) element.textContent = zone;
 }
 
-// A datetime-local input has no zone, so it edits the hidden field named by `data-for`, which has one.
+// A date or time input has no zone, so it edits the hidden field named by `data-for`, which has one.
+// A date in `until` is a last day, and so stands for the midnight that ends it.
 export function bindTimeInputs(root) {
   for (const input of root.querySelectorAll("input[data-for]")) {
     const field = input.form.elements[input.dataset.for];
+    const isDate = input.type === "date";
+    const isLastDay = isDate && field.name === "until";
     if (field.value) {
-      const time = new Date(field.value);
-      input.value = new Date(time - time.getTimezoneOffset() * 6e4).toISOString().slice(0, 16);
+      const time = new Date(new Date(field.value) - isLastDay);
+      input.value = new Date(time - time.getTimezoneOffset() * 6e4).toISOString().slice(0, isDate ? 10 : 16);
     }
-    input.addEventListener("change", () => (field.value = input.value && new Date(input.value).toISOString()));
+    input.addEventListener("change", () => {
+      const clock = isLastDay ? "T24:00" : isDate ? "T00:00" : "";
+      field.value = input.value && new Date(input.value + clock).toISOString();
+    });
   }
 }
