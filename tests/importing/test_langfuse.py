@@ -204,6 +204,8 @@ def test_score_columns_add_only_what_the_scores_table_lacks(client, imported, tm
         ),
         (TRACE | {"id": "4.71E+31"}, "a spreadsheet has rounded `id`"),
         (SCORES[0] | {"value": "0,25"}, "`value` is '0,25', and not a number"),
+        (OBSERVATIONS[1] | {"totalCost": "0,25"}, "`totalCost` is '0,25', and not a number"),
+        (OBSERVATIONS[1] | {"inputUsage": "1 200"}, "`inputUsage` is '1 200', and not a number"),
         (SCORES[0], "which the server lacks"),
         ({"question": "x"}, "no record of OTLP, Langfuse or Phoenix. Its fields: question"),
     ],

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -69,7 +70,12 @@ def present(fields: Row) -> Row:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-def score_value(value: Any, field: str) -> float | None:
-    if value is not None and number(value) is None:
+def keyword(value: Any) -> str:
+    """A word from a fixed list, such as `ERROR`, however it was typed."""
+    return unicodedata.normalize("NFKC", text(value) or "").strip().removesuffix(".").upper()
+
+
+def figure(value: Any, field: str) -> float | None:
+    if value not in (None, "", "null") and number(value) is None:
         raise Unreadable(f"`{field}` is {str(value)[:40]!r}, and not a number such as 0.75.")
     return number(value)

@@ -13,10 +13,11 @@ from runreel.client.imports import ImportedScore
 from runreel.conventions.values import first, mapping, mappings, number, parsed, printed, sequence, text
 from runreel.importing.fields import (
     Row,
+    figure,
+    keyword,
     moment,
     nanoseconds,
     present,
-    score_value,
     source_id,
     span_id,
     trace_id,
@@ -74,7 +75,7 @@ def _updated(row: Row) -> int:
 
 def _observation(row: Row) -> Span:
     start = nanoseconds(row["starttime"], "startTime")
-    kind, level = (text(row.get("type")) or "span").strip().lower(), (text(row.get("level")) or "").strip()
+    kind, level = keyword(row.get("type")).lower() or "span", keyword(row.get("level"))
     metadata = mapping(printed(row.get("metadata")))
     began = row.get("completionstarttime")
     own = {
@@ -101,7 +102,7 @@ def _observation(row: Row) -> Span:
         start,
         nanoseconds(row["endtime"], "endTime") if row.get("endtime") else start,
         present(attributes),
-        status=STATUS_ERROR if level.upper() == "ERROR" else STATUS_UNSET,
+        status=STATUS_ERROR if level == "ERROR" else STATUS_UNSET,
         status_message=text(row.get("statusmessage")) or "",
         resource=mapping(metadata.get("resourceAttributes")),
     )
@@ -170,16 +171,24 @@ def _usage(row: Row) -> Row:
     """Langfuse writes 0 for a count that it does not know."""
     older = mapping(row.get("usage"))
     found = mapping(printed(row.get("usagedetails"))) or {
-        "input": first(row, "inputusage", "prompttokens") or older.get("input"),
-        "output": first(row, "outputusage", "completiontokens") or older.get("output"),
+        "input": _tokens(first(row, "inputusage", "prompttokens") or older.get("input"), "inputUsage"),
+        "output": _tokens(
+            first(row, "outputusage", "completiontokens") or older.get("output"), "outputUsage"
+        ),
     }
     in_tokens = (older.get("unit") or row.get("unit")) in (None, "TOKENS")
     return found if in_tokens and any(map(number, found.values())) else {}
 
 
+def _tokens(value: Any, field: str) -> int | None:
+    return None if (found := figure(value, field)) is None else round(found)
+
+
 def _cost(row: Row) -> Row:
     details = mapping(printed(row.get("costdetails")))
-    total = number(details.get("total")) or number(first(row, "totalcost", "calculatedtotalcost"))
+    total = number(details.get("total")) or figure(
+        first(row, "totalcost", "calculatedtotalcost"), "totalCost"
+    )
     return details | {"total": total} if total else {}
 
 
@@ -230,7 +239,7 @@ def _stage_score(row: Row, staging: Staging) -> None:
     if not trace:
         staging.report.pass_over("scores of sessions and experiments")
         return
-    kind, value, comment = text(row.get("datatype")), row.get("value"), text(row.get("comment"))
+    kind, value, comment = keyword(row.get("datatype")), row.get("value"), text(row.get("comment"))
     words = text(row.get("stringvalue")) or text(row.get("longstringvalue"))
     if kind in ("TEXT", "CORRECTION"):
         value, words, comment = None, None, "\n".join(filter(None, (words or text(value), comment)))
@@ -245,9 +254,9 @@ def _stage_score(row: Row, staging: Staging) -> None:
             trace_id=trace_id(trace, "traceId"),
             span_id=span_id(step, "observationId") if step else None,
             name=text(row.get("name")) or "score",
-            kind=_KINDS.get((text(row.get("source")) or "").strip().upper(), "code"),
+            kind=_KINDS.get(keyword(row.get("source")), "code"),
             created_at=moment(row["timestamp"], "timestamp"),
-            value=None if kind == "CATEGORICAL" else score_value(value, "value"),
+            value=None if kind == "CATEGORICAL" else figure(value, "value"),
             label=words,
             explanation=comment,
             author=text(row.get("authorusername")) or text(row.get("authoruserid")),

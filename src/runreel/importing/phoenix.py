@@ -14,7 +14,7 @@ from pydantic.alias_generators import to_camel
 
 from runreel.client.imports import ImportedScore
 from runreel.conventions.values import first, mapping, mappings, number, parsed, text
-from runreel.importing.fields import Row, Unreadable, moment, nanoseconds, score_value, span_id, trace_id
+from runreel.importing.fields import Row, Unreadable, figure, keyword, moment, nanoseconds, span_id, trace_id
 from runreel.importing.staging import Staging
 from runreel.model import Attributes, Event, Span
 from runreel.model.score import ScoreKind
@@ -75,7 +75,7 @@ def _span(row: Row) -> Span:
         start,
         nanoseconds(row["end_time"], "end_time") if row.get("end_time") else start,
         attributes,
-        status=_STATUSES.get((text(row.get("status_code")) or "").strip().upper(), STATUS_UNSET),
+        status=_STATUSES.get(keyword(row.get("status_code")), STATUS_UNSET),
         status_message=text(row.get("status_message")) or "",
         events=[_event(event, start) for event in mappings(_cell(row.get("events")))],
     )
@@ -151,9 +151,8 @@ def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         for index, inner in enumerate(value):
             yield from _flat(f"{name}.{index}", inner)
     elif name.startswith(_COUNTS) and value is not None:  # a column with gaps holds floats, and CSV text
-        if (figure := number(value)) is None:
-            raise Unreadable(f"`{name}` is {str(value)[:40]!r}, and not a number such as 1408.")
-        yield name, int(figure) if figure.is_integer() else figure
+        if (found := figure(value, name)) is not None:
+            yield name, int(found) if found.is_integer() else found
     elif value is not None:
         yield name, value
 
@@ -184,9 +183,9 @@ def _stage_annotation(row: Row, staging: Staging, at_ns: int | None = None) -> N
             trace_id=trace_id(trace, "trace_id") if trace else "",
             span_id=span_id(step, "span_id") if step or not trace else None,
             name=name,
-            kind=_KINDS.get((text(row.get("annotator_kind")) or "LLM").strip().upper(), "code"),
+            kind=_KINDS.get(keyword(row.get("annotator_kind")) or "LLM", "code"),
             created_at=_created(row, at_ns),
-            value=score_value(result.get("score"), "score"),
+            value=figure(result.get("score"), "score"),
             label=text(result.get("label")),
             explanation=text(result.get("explanation")),
             author=text(row.get("user_id")),
