@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from runreel.demo.provider import LARGE, SMALL, scripted_provider
@@ -30,19 +30,27 @@ class Models:
     @contextmanager
     def lent(self) -> Iterator[None]:
         """Let this process reach the models too, so that the server's playground needs no key."""
-        with self.reachable() as variables:
-            earlier = dict(os.environ)
-            os.environ.update(variables)
-            try:
-                yield
-            finally:
-                for name in variables:
-                    del os.environ[name]
-                os.environ.update(earlier)
+        with self.reachable() as variables, environment(variables):
+            yield
 
-    def reachable(self) -> AbstractContextManager[dict[str, str]]:
+    @contextmanager
+    def reachable(self) -> Iterator[dict[str, str]]:
         """The variables that lead the assistant to the models. The scripted provider ends with the block."""
         if self.scripted:
-            return scripted_provider()
-        # The openai package wants a key even where a local server does not.
-        return nullcontext({"OPENAI_API_KEY": os.environ.get("OPENAI_API_KEY") or "none"})
+            with scripted_provider() as variables:
+                yield variables | {"no_proxy": "127.0.0.1"}
+        else:  # the openai package wants a key even where a local server does not
+            yield {"OPENAI_API_KEY": os.environ.get("OPENAI_API_KEY") or "none"}
+
+
+@contextmanager
+def environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set these for the block."""
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(earlier)

@@ -55,8 +55,7 @@ class Session:
         """Ask the assistant, and read its runs back from the server. No questions means all the traffic."""
         with self.models.reachable() as variables:
             own = {"RUNREEL_URL": self.client.url, "RUNREEL_SPOOL": str(self.folder / "spool")}
-            direct = {"no_proxy": "127.0.0.1"} if self.models.scripted else {}
-            replies = application.ask(questions, own | direct | variables, 6 if self.models.scripted else 1)
+            replies = application.ask(questions, own | variables, 6 if self.models.scripted else 1)
         return [self.client.run(reply.run_id) for reply in replies]
 
     def link(self, run: Run) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import socket
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from runreel import settings
 from runreel.client import Client
 from runreel.client.problems import Problem
 from runreel.demo.application import Application, example_folder
-from runreel.demo.models import Models
+from runreel.demo.models import Models, environment
 from runreel.demo.session import Narrator, Session
 from runreel.demo.stages.explain import check_figures, explain, triage
 from runreel.demo.stages.find import find
@@ -68,7 +67,8 @@ def opened(data: Path, port: int | None, models: Models, tell: Narrator) -> Iter
             port = 0
     example = Application(example_folder())
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_configured_by(example))
+        # The server and the replays follow the example's runreel.toml, whichever folder the user is in.
+        stack.enter_context(environment({"RUNREEL_CONFIG": str(example.folder / settings.FILE_NAME)}))
         url = stack.enter_context(serving.serve_in_thread(data, port=port))
         tell.say(f"Runreel is at {url}")
         folder = next(path for n in itertools.count(1) if not (path := data / f"walk-{n}").exists())
@@ -123,16 +123,3 @@ def _busy(port: int) -> bool:
     except OSError:
         return True
     return False
-
-
-@contextlib.contextmanager
-def _configured_by(application: Application) -> Iterator[None]:
-    """The server and the replays follow the example's runreel.toml, whichever folder the user is in."""
-    earlier = os.environ.get("RUNREEL_CONFIG")
-    os.environ["RUNREEL_CONFIG"] = str(application.folder / settings.FILE_NAME)
-    try:
-        yield
-    finally:
-        del os.environ["RUNREEL_CONFIG"]
-        if earlier is not None:
-            os.environ["RUNREEL_CONFIG"] = earlier

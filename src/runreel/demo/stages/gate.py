@@ -42,8 +42,7 @@ def gate(session: Session, bundle: Path, fixed: Application) -> tuple[Report, Re
 def _evaluate(session: Session, application: Application, label: str, baseline: Path | None) -> Report:
     """A real model takes time and money, so it gets the promoted case alone."""
     with session.models.reachable() as variables:
-        direct = {"no_proxy": "127.0.0.1"} if session.models.scripted else {}
-        suite = Suite.read(application.folder / SUITE, env=variables | direct)
+        suite = Suite.read(application.folder / SUITE, env=variables)
         suite = suite if session.models.scripted else suite.only([], ["complaint"])
         report = run_suite(
             suite, Options(baseline=str(baseline) if baseline else None, server=session.client.url)
