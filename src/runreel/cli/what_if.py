@@ -66,7 +66,7 @@ def _parameter(text: str) -> tuple[str, Any]:
 
 def _result(text: str) -> tuple[str, str]:
     name, value = _pair("--tool-result", text)
-    return name, _read(value[1:]) if value.startswith("@") else value
+    return name, _read(value[1:]).strip() if value.startswith("@") else value
 
 
 def _named_file(text: str) -> tuple[str | None, str]:
@@ -85,4 +85,4 @@ def _document(text: str) -> tuple[str, str | None]:
 
 
 def _read(path: str) -> str:
-    return files.read(Path(path).expanduser()).strip()
+    return files.read(Path(path).expanduser())
