@@ -236,6 +236,12 @@ def test_expected_answer_shows_where_the_fact_was_lost(record, top, answerable, 
     assert (diagnosis.answerable, diagnosis.causes) == (answerable, [cause])
 
 
+def test_document_that_contradicts_the_expected_answer_is_wrong_not_missing(record):
+    run = record(FEE, NEEDED, documents=[NEEDED, *OTHERS])
+    assert explain(run, expected="It is 3%.").causes == ["retrieval_wrong"]
+    assert explain(run, expected="It is free for 30 days.").causes == ["retrieval_missing"]
+
+
 @pytest.mark.parametrize(
     ("change", "rule"), [({"prompt": "Be brief."}, "prompt_changed"), ({"resolved": "m-2"}, "model_changed")]
 )

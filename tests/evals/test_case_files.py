@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -126,3 +129,18 @@ def test_importing_twice_adds_once(project):
     for _ in range(2):
         assert project.runreel("suite", "import", "tests.csv", "-o", "cases.jsonl").status == 0
     assert len(Suite.read(project.folder / "suite.yaml").cases) == 11
+
+
+def test_printed_cases_are_utf_8_in_any_locale(project):
+    project.write("tests.csv", "question\nСколько?\n")
+    command = [sys.executable, "-m", "runreel", "suite", "import", "tests.csv"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert json.loads(printed)["input"] == "Сколько?"
+
+
+def test_a_report_is_never_written_over_the_cases_or_another_report(project):
+    before = project.read("cases.jsonl")
+    for options in (["--report", "cases.jsonl"], ["--report", "out", "--html", "out"]):
+        done = project.runreel("eval", "suite.yaml", "--no-server", *options)
+        assert (done.status, "cannot be written" in done.err) == (2, True)
+    assert project.read("cases.jsonl") == before

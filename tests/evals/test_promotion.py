@@ -120,3 +120,25 @@ def test_with_a_server_each_result_links_to_its_scored_trace(project, server, mo
     (score,), (sent,) = run.scores, trial["evaluations"]
     assert (score.evaluator, score.kind, score.passed) == ("equals", "code", False)
     assert (score.version, score.explanation) == (sent["version"], sent["explanation"])
+
+
+def test_a_step_judged_correct_does_not_make_the_bad_answer_the_expected_one(project, record, server):
+    (run,) = record("The rate?")
+    server.client.score(run, label="wrong", role="engineer")
+    (tool,) = server.client.run(run).tool_calls
+    server.client.score(run, label="correct", role="engineer", span_id=tool.span_id)
+    project.runreel("promote", run)
+    case = json.loads(project.read("cases.jsonl"))
+    assert (case["bad_answer"], "expected" in case) == ("14.5%", False)
+
+
+def test_of_many_runs_few_are_read_and_the_rare_fault_is_among_them(project, record, server, monkeypatch):
+    monkeypatch.setattr("runreel.cli.commands.promote.FEWEST_READ", 5)
+    runs = record(
+        "Tell me a secret", *(f"What is the rate for {n} months?" for n in range(30)), feature="crowd"
+    )
+    while len(server.client.runs(feature="crowd").runs) < len(runs):
+        time.sleep(0.1)
+    done = json.loads(project.runreel("promote", "--where", "feature=crowd", "--limit", 2, "--json").out)
+    assert "Tell me a secret" in [case["input"] for case in done["cases"]]
+    assert done["notes"][0] == "The 10 most varied of the newest 31 runs were read."

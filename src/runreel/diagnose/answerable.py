@@ -63,6 +63,15 @@ def needed_but_lost(scene: Scene) -> Passage | None:
     return best or _by_other_signs(scene, lost)
 
 
+def misleading(scene: Scene) -> Passage | None:
+    """The document whose figure the answer repeats, where the expected answer has another of that unit."""
+    if not scene.missed or needed_but_lost(scene) or not (passage := scene.rests_on):
+        return None
+    units = {claim.unit for claim in unmatched(scene.missed, scene.known) if claim.unit}
+    stated = unmatched([claim for claim in scene.claims if claim.unit in units], read_claims(scene.expected))
+    return passage if len(unmatched(stated, passage.claims)) < len(stated) else None
+
+
 def _by_other_signs(scene: Scene, lost: list[Passage]) -> Passage | None:
     """For a question in other words than the documents, go by the answer's words, then by the ranking."""
     if scene.results or not (scene.empty_handed or scene.unsupported) or scene.best_cover >= CLEARLY_COVERED:

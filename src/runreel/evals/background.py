@@ -18,7 +18,6 @@ from runreel.client.monitoring import Fate
 from runreel.conventions import Pricing, build_run
 from runreel.evals.evaluator import Evaluator, evaluate
 from runreel.evals.finding import find_evaluator
-from runreel.evals.judges.asking import ModelJudge
 from runreel.evals.sample import Sample
 from runreel.masking import Masker
 from runreel.model import RunreelError, Score
@@ -151,8 +150,6 @@ def main() -> None:
     while job := _read(jobs):
         try:
             evaluator = evaluator or find_evaluator(written, Path(sys.argv[1]))
-            if isinstance(evaluator, ModelJudge):  # its cache would keep content past retention and erasure
-                evaluator.defaults.cache = False
             reply = msgspec.msgpack.encode(
                 _reply(evaluator, msgspec.msgpack.decode(job, type=Request), masker)
             )

@@ -1,6 +1,7 @@
 """Whether a suite is still a good test: its size, duplicates, rubrics, age and mix."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -67,22 +68,27 @@ def check(suite: Suite) -> Health:
         mix={kind: _share(kind, kinds[kind], len(cases)) for kind in KINDS},
         tags=dict(Counter(tag for case in cases for tag in case.tags).most_common()),
     )
-    drop, age = suite.limits.drop("quality"), health.age
-    findings = {
-        f"One case is {100 / len(cases):.1f} points, so any that breaks fails the gate.": 0
-        < drop
-        < 1 / len(cases),
-        f"Duplicates: {some([' = '.join(group) for group in health.duplicates])}.": health.duplicates,
-        f"No expected answer, check or rubric: {some(health.without_check)}.": health.without_check,
-        f"The bundle is missing: {some(health.missing_bundles)}.": health.missing_bundles,
-        f"{count(len(age.stale), 'case')} over a year old: {some(age.stale)}.": age.stale,
-        f"No case was added in {age.newest_days} days.": (age.newest_days or 0) > QUIET_DAYS,
-    }
-    health.warnings = [text for text, applies in findings.items() if applies]
+    health.warnings = list(_warnings(health, suite.limits.drop("quality")))
+    return health
+
+
+def _warnings(health: Health, drop: float) -> Iterator[str]:
+    age = health.age
+    if 0 < drop < 1 / health.size:
+        yield f"One case is {100 / health.size:.1f} points, so any that breaks fails the gate."
+    if health.duplicates:
+        yield f"Duplicates: {some([' = '.join(group) for group in health.duplicates])}."
+    if health.without_check:
+        yield f"No expected answer, check or rubric: {some(health.without_check)}."
+    if health.missing_bundles:
+        yield f"The bundle is missing: {some(health.missing_bundles)}."
+    if age.stale:
+        yield f"{count(len(age.stale), 'case')} over a year old: {some(age.stale)}."
+    if (age.newest_days or 0) > QUIET_DAYS:
+        yield f"No case was added in {age.newest_days} days."
     for kind, share in health.mix.items():
         if not share.ok:
-            health.warnings.append(f"Too {'few' if share.share < share.wanted[0] else 'many'} {kind} cases.")
-    return health
+            yield f"Too {'few' if share.share < share.wanted[0] else 'many'} {kind} cases."
 
 
 def _says_what_is_right(case: Case) -> bool:

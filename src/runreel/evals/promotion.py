@@ -17,9 +17,8 @@ from runreel.evals.selection import verdict_of
 from runreel.evals.suite import Suite, case_files, promoted_file
 from runreel.masking import Known, Masker
 from runreel.model import Run, RunreelError
+from runreel.model.score import PASSES
 from runreel.replay import Bundle
-
-GOOD = ("correct", "acceptable")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +76,7 @@ def _draft(source: Bundle, wishes: Wishes, masker: Masker) -> tuple[Case, Bundle
     known = Known()
     # Scores stay behind: reviewers' names and notes do not belong in a repository.
     bundle = Bundle.pack(masker.spans(source.spans, known), masker.logs(source.logs, known))
-    run, is_good = bundle.run, verdict_of(source.run) in GOOD
+    run, is_good = bundle.run, PASSES.get(verdict_of(source.run) or "", False)
     if (given := _input(run)) is None:
         raise RunreelError(f"Run {run.run_id} has no input: its content has expired or was never kept.")
     answer = run.answer if run.output is None else run.output

@@ -4,16 +4,43 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import zip_longest
+from typing import TypeVar
 
+from runreel.client import RunSummary
 from runreel.evals.likeness import Alike
 from runreel.evals.sample import as_text
 from runreel.model import Run
+from runreel.model.score import PASSES, standing
+
+T = TypeVar("T")
 
 
 def verdict_of(run: Run) -> str | None:
-    """The latest that a person gave."""
-    given = [score for score in run.scores if score.kind == "human" and score.label]
-    return max(given, key=lambda score: score.created_at).label if given else None
+    """The latest that a person gave. That another step was right says nothing of the answer."""
+    answering = {run.root_span_id, *(call.span_id for call in run.model_calls[-1:])}
+    given = [
+        score.label
+        for score in standing(run.scores)
+        if score.kind == "human"
+        and score.label
+        and (score.span_id in answering or not PASSES.get(score.label))
+    ]
+    return given[-1] if given else None
+
+
+def shortlist(runs: Sequence[RunSummary], size: int) -> list[RunSummary]:
+    """The runs worth reading in full: all of a few, and of many as varied a choice as their rows show."""
+    if len(runs) <= size:
+        return list(runs)
+    groups: dict[Hashable, list[RunSummary]] = defaultdict(list)
+    texts: dict[Hashable, Alike] = defaultdict(Alike)
+    repeats: list[RunSummary] = []
+    for run in sorted(runs, key=lambda run: _grave(run.verdict, run.outcome, run.cost), reverse=True):
+        signs = frozenset(run.causes), frozenset(run.failed_evaluators), run.verdict, run.outcome
+        key = signs, run.app, run.feature, run.spans, _script(run.question)
+        repeated = texts[key].add(run.trace_id, f"{run.question}\n{run.answer}")
+        (repeats if repeated else groups[key]).append(run)
+    return [*_in_turn(list(groups.values())), *repeats][:size]
 
 
 def without_duplicates(runs: Sequence[Run], held: Sequence[Run] = ()) -> list[Run]:
@@ -40,12 +67,16 @@ def spread(runs: Sequence[Run], limit: int) -> list[Run]:
     return _in_turn([_in_turn(list(requests.values())) for requests in faults.values()])[:limit]
 
 
-def _in_turn(groups: list[list[Run]]) -> list[Run]:
+def _in_turn(groups: list[list[T]]) -> list[T]:
     return [run for row in zip_longest(*groups) for run in row if run is not None]
 
 
 def _gravity(run: Run) -> tuple[bool, bool, float]:
-    return verdict_of(run) == "unsafe", run.outcome != "success", run.cost.total or 0.0
+    return _grave(verdict_of(run), run.outcome, run.cost.total)
+
+
+def _grave(verdict: str | None, outcome: str, cost: float | None) -> tuple[bool, bool, float]:
+    return verdict == "unsafe", outcome != "success", cost or 0.0
 
 
 def _fault(run: Run) -> Hashable:
@@ -68,7 +99,10 @@ def _evidence(run: Run) -> frozenset[tuple[str, frozenset[str]]]:
 
 
 def _request(run: Run) -> Hashable:
-    letters = [unicodedata.name(c, "").partition(" ")[0] for c in (run.question or "")[:200] if c.isalpha()]
-    script = max(sorted(set(letters)), key=letters.count, default="")
     top = run.documents[0].id if run.documents and not run.tool_calls else None
-    return run.feature, script, frozenset(call.name for call in run.tool_calls), top
+    return run.feature, _script(run.question), frozenset(call.name for call in run.tool_calls), top
+
+
+def _script(text: str | None) -> str:
+    letters = [unicodedata.name(c, "").partition(" ")[0] for c in (text or "")[:200] if c.isalpha()]
+    return max(sorted(set(letters)), key=letters.count, default="")

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -101,10 +101,7 @@ class _Session:
         try:
             runner.run([t for n in range(self.suite.settings.repeats) for t in self._tasks(report.cases, n)])
             compared = [case for case in report.cases if case.baseline]
-            if all(
-                any(t.error is None for c in compared for t in getattr(c, s))
-                for s in ("baseline", "candidate")
-            ):
+            if _any_served(c.baseline for c in compared) and _any_served(c.candidate for c in compared):
                 rules = Rules(self.axes, self.suite.limits, self.baseline is None, self.advisory)
                 comparison = settle(compared, rules, lambda cases: runner.run(self._tasks(cases)))
         except OverBudget as reason:
@@ -177,9 +174,8 @@ class _Session:
 
     def _cases_at_baseline(self) -> dict[str, str] | None:
         assert self.repository and self.baseline and self.baseline.checkout
-        with suppress(
-            RunreelError, ValueError
-        ):  # a suite outside the repository, or one that was faulty then
+        # The suite may lie outside the repository, or have been faulty then.
+        with suppress(RunreelError, ValueError):
             path = self.baseline.checkout / self.suite.path.resolve().relative_to(self.repository.root)
             if not path.exists():
                 return {}
@@ -251,6 +247,10 @@ class _Session:
         report.seconds = round(time.monotonic() - self.started, 2)
         if publisher:
             publisher.send_report(report)
+
+
+def _any_served(cases: Iterable[list[Trial]]) -> bool:
+    return any(trial.error is None for trials in cases for trial in trials)
 
 
 def _code_outside_git(folder: Path) -> str:

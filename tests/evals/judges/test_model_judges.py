@@ -80,6 +80,17 @@ def test_reply_with_no_verdict_or_off_the_scale_is_an_error_with_its_cost(provid
     assert found.cost > 0
 
 
+def test_nothing_about_a_recorded_run_is_cached_unless_it_is_a_case(provider, tmp_path):
+    provider.replies(PASS, PASS)
+    with sdk.capture() as captured, runreel.start_run(question="The rate?") as run:
+        run.finish("success", answer="It is 14%.")
+    recorded = build_run(captured.spans)
+    assert judged("rubric=Be polite.", Sample.of_run(recorded)).passed
+    assert not list(tmp_path.glob("home/judgements/*"))
+    assert judged("rubric=Be polite.", Sample.of_run(recorded, Case(id="a", input="The rate?"))).passed
+    assert len(list(tmp_path.glob("home/judgements/*"))) == 1
+
+
 def test_cached_replies_are_deleted_after_30_days(provider, monkeypatch):
     provider.replies(PASS, PASS)
     judged("rubric=Be polite.")

@@ -19,7 +19,7 @@ from runreel.evals.reports import junit as junit_report
 from runreel.evals.reports import markdown as markdown_report
 from runreel.evals.reports.report import Report
 from runreel.evals.session import Options, run_suite
-from runreel.evals.suite import Suite, configured_near
+from runreel.evals.suite import Suite, case_files, configured_near
 from runreel.model import RunreelError
 
 
@@ -109,12 +109,14 @@ def command(
         (html, html_report.render),
     ]
     outputs = [(path, render) for path, render in forms if path]
-    for path, _ in outputs:
-        if path.is_dir() or path.resolve() == suite.resolve():
-            raise RunreelError(f"A report cannot be written to {path}. Name a new file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
     limits = {"concurrency": concurrency, "timeout": timeout, "max_cost": max_cost, "max_tokens": max_tokens}
     read = Suite.read(suite, missing_ok=False, repeats=repeats, **limits).only(tag or [], case or [])
+    taken = {path.resolve() for path in (suite, *case_files(suite, read.settings))}
+    for path, _ in outputs:
+        if path.is_dir() or path.resolve() in taken:
+            raise RunreelError(f"A report cannot be written to {path}. Name a new file.")
+        taken.add(path.resolve())
+        path.parent.mkdir(parents=True, exist_ok=True)
     with configured_near(suite), _interruptible(), _progress() as progress, redirect_stdout(sys.stderr):
         options = Options(
             baseline=baseline,

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -16,8 +17,7 @@ from runreel.model import Run, RunreelError
 from runreel.replay import Bundle
 from runreel.replay.phrases import count
 
-MOST_READ = 2000
-PAGE = 200
+MOST_LISTED, FEWEST_READ = 2000, 100
 
 
 def command(
@@ -108,7 +108,7 @@ def command(
 
 
 def _bundle(client: Client, run: str) -> Bundle:
-    if run.endswith(".reel"):
+    if run.lower().endswith(".reel") or Path(run).is_file():
         return Bundle.read(run)
     trace = client.spans(run)
     return Bundle.pack(trace.spans, trace.logs, trace.scores)
@@ -124,13 +124,10 @@ def _choose(client: Client, where: list[str], suite: Path, limit: int, notes: li
         raise RunreelError(
             f"In --where: {error}. The filters are {', '.join(RunFilter.__struct_fields__)}."
         ) from None
-    ids, cursor = list[str](), None
-    while len(ids) < MOST_READ:
-        page = client.runs(limit=PAGE, cursor=cursor, **filters)
-        ids += [summary.trace_id for summary in page.runs]
-        if not (cursor := page.next):
-            break
-    found = [run for run in map(client.run, ids) if run.input is not None or run.question]
+    listed = list(islice(client.iter_runs(**filters), MOST_LISTED))
+    rows = selection.shortlist(listed, max(FEWEST_READ, 5 * limit))
+    read = (client.run(row.trace_id) for row in rows)
+    found = [run for run in read if run.input is not None or run.question]
     if not found:
         raise RunreelError(f"No run with content matches {' '.join(where)} at {client.url}.")
     held: list[Run] = []
@@ -139,9 +136,10 @@ def _choose(client: Client, where: list[str], suite: Path, limit: int, notes: li
             held += [client.run(case.source_run)] if case.source_run else []
     distinct = selection.without_duplicates(found, held)
     chosen = selection.spread(distinct, limit)
-    newest = f" Only the newest {len(ids):,} were read." if cursor else ""
+    if len(rows) < len(listed):
+        notes.append(f"The {len(rows):,} most varied of the newest {len(listed):,} runs were read.")
     notes.append(
         f"Of {count(len(found), 'run')}, {len(found) - len(distinct)} repeated a fault, "
-        f"and {len(distinct) - len(chosen)} did not fit in --limit {limit}.{newest}"
+        f"and {len(distinct) - len(chosen)} did not fit in --limit {limit}."
     )
     return [run.trace_id for run in chosen]

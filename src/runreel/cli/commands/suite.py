@@ -1,5 +1,6 @@
 """Check a suite, import cases, or compare reports."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -84,9 +85,10 @@ def import_(
         append_cases(output, cases := [case for case in cases if case.id not in held])
     if json:
         print_json({"cases": cases})
+    elif output:
+        say(f"Added {count(len(cases), 'case')} to {output}.")
     else:
-        lines = (msgspec.json.encode(case).decode() for case in cases)
-        say(f"Added {count(len(cases), 'case')} to {output}." if output else "\n".join(lines))
+        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(cases))  # UTF-8 in any locale
 
 
 @app.command

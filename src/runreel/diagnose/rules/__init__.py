@@ -15,6 +15,7 @@ RULES = (
     tools.not_called,
     missing.nothing_found,
     wrong.other_subject,
+    wrong.contradicts_expected,
     generation.unsupported_claims,
     generation.false_citations,
     generation.context_ignored,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from runreel.diagnose import wording
-from runreel.diagnose.answerable import needed_but_lost, verdict
+from runreel.diagnose.answerable import misleading, needed_but_lost, verdict
 from runreel.diagnose.findings import Evidence, Finding
 from runreel.diagnose.scene import Scene, excerpt
 
@@ -35,7 +35,7 @@ def needed_chunk_lost(scene: Scene) -> Iterator[Finding]:
 
 
 def nothing_found(scene: Scene) -> Iterator[Finding]:
-    if not scene.run.retrievals or needed_but_lost(scene):
+    if not scene.run.retrievals or needed_but_lost(scene) or misleading(scene):
         return
     found = next((found for found in scene.run.retrievals if found.error), scene.run.retrievals[-1])
     empty = not any(found.chunks for found in scene.run.retrievals)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from runreel.diagnose import currency
+from runreel.diagnose.answerable import misleading
 from runreel.diagnose.findings import Evidence, Finding
 from runreel.diagnose.passages import Passage
 from runreel.diagnose.rules.arguments import codes, shape
@@ -64,6 +65,26 @@ def other_subject(scene: Scene) -> Iterator[Finding]:
                 firm=bool(rivals),  # a question in other words looks unrelated too
             )
             return
+
+
+def contradicts_expected(scene: Scene) -> Iterator[Finding]:
+    if not (passage := misleading(scene)):
+        return
+    yield Finding(
+        cause="retrieval_wrong",
+        rule="contradicts_expected",
+        span_id=passage.retrieval.span_id,
+        subject=passage.index,
+        title=f"The answer follows {passage.chunk.id}, which says otherwise than the expected answer.",
+        evidence=[
+            Evidence(
+                f"Given, from {passage.chunk.id}",
+                excerpt(passage.given, scene.focus),
+                passage.retrieval.span_id,
+            ),
+            Evidence("Expected", excerpt(scene.expected, scene.focus)),
+        ],
+    )
 
 
 def _newer_edition(scene: Scene, old: Passage) -> tuple[Passage | None, str | None]:

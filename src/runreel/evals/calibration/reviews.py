@@ -1,6 +1,6 @@
 """People's labels, from the verdicts that a server holds."""
 
-from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from runreel.client import Client
@@ -19,8 +19,8 @@ _CAUSES = {
 def read_reviews(client: Client, evaluator: Evaluator, limit: int, **filters: Any) -> list[Labelled]:
     """The newest `limit` reviewed runs. `filters` are the fields of `RunFilter`."""
     found = []
-    for trace_id in _reviewed(client, limit, {"source": "all", "evaluator": REVIEW, **filters}):
-        run = client.run(trace_id)
+    for row in islice(client.iter_runs(source="all", evaluator=REVIEW, **filters), limit):
+        run = client.run(row.trace_id)
         sample = Sample.of_run(run)
         found.append(Labelled(f"run {run.run_id}", sample, _label(run, sample, evaluator)))
     if not any(row.label for row in found):
@@ -29,15 +29,6 @@ def read_reviews(client: Client, evaluator: Evaluator, limit: int, **filters: An
             "Give verdicts in the UI, or with `runreel score`."
         )
     return found
-
-
-def _reviewed(client: Client, limit: int, filters: dict[str, Any]) -> Iterator[str]:
-    cursor = None
-    while limit > 0:
-        page = client.runs(limit=min(limit, 100), cursor=cursor, **filters)
-        yield from (run.trace_id for run in page.runs)
-        cursor = page.next
-        limit = limit - len(page.runs) if cursor else 0
 
 
 def _label(run: Run, sample: Sample, evaluator: Evaluator) -> str | None:

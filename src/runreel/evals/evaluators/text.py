@@ -9,10 +9,25 @@ from runreel.evals.evaluator import Evaluator, Result
 from runreel.evals.sample import Sample, as_text
 from runreel.evals.values import same
 
+_BEGUN = re.compile(r"\d[.,]?\Z")
+_MORE_DIGITS = re.compile(r"\d|[.,](?!00?(?!\d))\d")
+_MORE_DECIMALS = re.compile(r"0*[1-9]")
+
 
 def _folded(text: str, ignore_case: bool) -> str:
     text = unicodedata.normalize("NFC", re.sub("[\xa0\u202f]", " ", text.replace("\r\n", "\n"))).strip()
     return text.casefold() if ignore_case else text
+
+
+def _holds(answer: str, text: str) -> bool:
+    """A number is not found inside another: 4% is not in 14%, nor 12 in 12.8. But 12.8 is in 12.80."""
+    at = -1
+    while (at := answer.find(text, at + 1)) >= 0:
+        begins = not (text[0].isdigit() and _BEGUN.search(answer, max(0, at - 2), at))
+        goes_on = _MORE_DECIMALS if re.search(r"\d[.,]\d\d?\Z", text) else _MORE_DIGITS
+        if begins and not (text[-1].isdigit() and goes_on.match(answer, at + len(text))):
+            return True
+    return False
 
 
 class Equals(Evaluator, kw_only=True):
@@ -47,7 +62,7 @@ class Contains(Evaluator, kw_only=True):
         wanted = sample.expected if self.value is None else self.value
         texts = [as_text(text) for text in (wanted if isinstance(wanted, list) else [wanted])]
         answer = _folded(sample.answer, self.ignore_case)
-        return {text: _folded(text, self.ignore_case) in answer for text in texts if text.strip()}
+        return {text: _holds(answer, _folded(text, self.ignore_case)) for text in texts if text.strip()}
 
     def evaluate(self, sample: Sample) -> Result | None:
         if not (found := self.found(sample)):

@@ -41,8 +41,9 @@ class Rubric(ModelJudge, kw_only=True):
         rubric = material.pop("rubric")
         if self.graded:
             grade = {"type": "number", "description": "From 0 (meets nothing) to 1 (meets everything)."}
-            return self.ask(material, record(reason=TEXT, score=grade), self._grade, rubric)
+            return self.ask(sample, material, record(reason=TEXT, score=grade), self._grade, rubric)
         return self.ask(
+            sample,
             material,
             record(reason=TEXT, verdict=one_of("pass", "fail")),
             lambda reply: Result(passed=reply["verdict"] == "pass", explanation=reply["reason"]),
@@ -69,6 +70,7 @@ class Correctness(ModelJudge, kw_only=True):
             return None
         expected = as_text(sample.expected)
         return self.ask(
+            sample,
             self.masked(sample, question=sample.question, expected=expected, answer=sample.answer),
             record(reason=TEXT, verdict=one_of("correct", "incorrect")),
             lambda reply: Result(passed=reply["verdict"] == "correct", explanation=reply["reason"]),

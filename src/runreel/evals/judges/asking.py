@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 CACHE_SECONDS = 30 * 24 * 3600
-"""A reply quotes the judged text, so it is kept no longer than a server keeps content by default."""
 TEXT: Json = {"type": "string"}
 FRAME = """You are a careful evaluator. {task}
 
@@ -107,7 +106,9 @@ class ModelJudge(Judge, kw_only=True):
         masked: Json = self.masker.value([steps, sample.input, sample.output, material], known)[-1]
         return masked
 
-    def ask(self, material: Json, schema: Json, read: Callable[[Json], Result], rubric: str = "") -> Result:
+    def ask(
+        self, sample: Sample, material: Json, schema: Json, read: Callable[[Json], Result], rubric: str = ""
+    ) -> Result:
         """`material` is masked already. `read` makes the result of a reply that fits `schema`."""
         task = (self.prompt or self.task) + (f"\n\nThe rubric:\n{rubric}" if rubric else "")
         system = FRAME.format(task=task, schema=json.dumps(schema, separators=(",", ":")))
@@ -116,14 +117,16 @@ class ModelJudge(Judge, kw_only=True):
         given = {"model": str(self.target), "parameters": parameters, "system": system, "user": user}
         key = hashlib.sha256(msgspec.json.encode([self.target.endpoint.address, given], order="sorted"))
         path = settings.state_folder() / "judgements" / f"{key.hexdigest()}.json"
-        kept = _kept(path) if self.defaults.cache else None
+        # A reply quotes what it judged. Retention and erasure must reach all that quotes a recorded run.
+        cached = self.defaults.cache and (sample.run is None or sample.case is not None)
+        kept = _kept(path) if cached else None
         answer, cost = (kept, 0.0) if kept else self._call(system, user, parameters, schema)
         details = {"given": given, **answer, "cached": bool(kept)}
         try:
             result = read(_checked(answer, schema))
         except EvaluatorError as error:
             raise EvaluatorError(str(error), cost, details) from None
-        if self.defaults.cache and not kept:
+        if cached and not kept:
             _keep(path, answer)
         result.cost, result.details = cost, result.details | details
         return result

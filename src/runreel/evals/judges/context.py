@@ -50,7 +50,7 @@ class Relevance(ModelJudge, kw_only=True):
             )
 
         material = self.masked(sample, question=sample.question, chunks=chunks)
-        return self.ask(material, record(**dict.fromkeys(ids, verdict)), read)
+        return self.ask(sample, material, record(**dict.fromkeys(ids, verdict)), read)
 
 
 def _returned(sample: Sample) -> tuple[str | None, list[tuple[str, str]]]:
@@ -80,6 +80,7 @@ class ContextSufficient(ModelJudge, kw_only=True):
         if not sources:
             return Result(passed=False, explanation="Nothing that was looked up reached the model.", cost=0.0)
         return self.ask(
+            sample,
             self.masked(sample, question=sample.question, context=sources),
             record(reason=TEXT, verdict=one_of("sufficient", "insufficient")),
             lambda reply: Result(passed=reply["verdict"] == "sufficient", explanation=reply["reason"]),

@@ -37,7 +37,9 @@ class Faithfulness(ModelJudge, kw_only=True):
         material = self.masked(sample, question=sample.question, context=sources, answer=sample.answer)
         parts = {f"part_{n}": part for n, part in enumerate(_parts(material["answer"]), 1)}
         schema = record(**{name: {"type": "array", "items": _CLAIM, "minItems": 1} for name in parts})
-        return self.ask(material | {"answer": parts}, schema, lambda reply: self._result(reply, parts))
+        return self.ask(
+            sample, material | {"answer": parts}, schema, lambda reply: self._result(reply, parts)
+        )
 
     def _result(self, reply: Json, parts: dict[str, str]) -> Result:
         claims = [

@@ -64,9 +64,10 @@ class Process:
             self._process.wait(GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             with suppress(OSError):
-                self._process.kill() if sys.platform == "win32" else os.killpg(
-                    self._process.pid, signal.SIGKILL
-                )
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 
     def _write(self, message: Setup | Job) -> None:
