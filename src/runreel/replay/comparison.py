@@ -4,6 +4,7 @@ Text is masked before it is cut up or shortened, since a part of a value is no l
 """
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -35,7 +36,12 @@ _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}", re.IGNORECASE)
 
 class Comparison:
     def __init__(
-        self, recorded: Recorded, masker: Masker, mode: Mode = "offline", pricing: Pricing | None = None
+        self,
+        recorded: Recorded,
+        masker: Masker,
+        mode: Mode = "offline",
+        pricing: Pricing | None = None,
+        live: Collection[str] = (),
     ) -> None:
         """`pricing` is for a live model's calls."""
         self.run: Run | None = None
@@ -51,7 +57,7 @@ class Comparison:
         self._replayed: Recorded | None = None
         self._notes: list[str] = []
         # This is worked out while the child imports the application.
-        self._source = build_run(_own_trace(recorded), pricing=Pricing(builtin=False))
+        self._source = _unpriced(recorded.replayed_part(live))
 
     def mask(self, value: Any) -> Any:
         return self._masker.value(self._holes.hide(value))
@@ -79,7 +85,8 @@ class Comparison:
         replayed, unused = self._replayed, self._matcher.unused()
         error = failure(replayed.entry) if replayed else None
         stopped = replayed is None or bool(self.misses and names.OUTPUT not in replayed.entry.attributes)
-        ending = [] if stopped else self._ending()  # first, since it may bind more values
+        outcome = _unpriced(replayed.replayed_part()).outcome if replayed else None
+        ending = [] if stopped else self._ending(outcome)  # first, since it may bind more values
         edited = self._edited_values()
         differences = [*self._prompts(), *self._order(), *ending, *edited]
         report = Report(
@@ -103,7 +110,7 @@ class Comparison:
             )
         if replayed and not stopped:
             report.output = self._shown(self._output(replayed), self._recorded.output)
-            report.outcome = replayed.outcome
+            report.outcome = outcome
             report.error = Failure(error.type, self.mask(error.message)) if error else None
         if replayed:
             self._judge(report, replayed, stopped)
@@ -124,7 +131,8 @@ class Comparison:
         """With the recording's own stand-ins wherever a value was matched with one."""
         hidden = [
             msgspec.structs.replace(span, attributes=self._holes.hide(span.attributes))
-            for span in _own_trace(replayed)
+            for span in replayed.spans
+            if span.trace_id == replayed.root.trace_id
         ]
         return masked_spans(self._masker, hidden)
 
@@ -211,16 +219,16 @@ class Comparison:
             return old if self._holes.hide(new).startswith(old) else new
         return new
 
-    def _ending(self) -> list[Difference]:
+    def _ending(self, outcome: str | None) -> list[Difference]:
         old, new = self._recorded, self._replayed
         assert new
         pairs = {
             "error": (_raised(old), _raised(new)),
-            "outcome": (self._source.outcome, new.outcome),
+            "outcome": (self._source.outcome, outcome),
             "output": (old.output, self._output(new)),
         }
-        if old.entry is old.root:
-            pairs["answer"] = (old.root.attributes.get(names.ANSWER), new.root.attributes.get(names.ANSWER))
+        if old.ends_itself:
+            pairs["answer"] = (old.entry.attributes.get(names.ANSWER), new.entry.attributes.get(names.ANSWER))
         found = []
         for what, (recorded, actual) in pairs.items():
             closed = self._matcher.closed(actual, prompt=True)
@@ -235,8 +243,8 @@ class Comparison:
         return found
 
 
-def _own_trace(run: Recorded) -> list[Span]:
-    return [span for span in run.spans if span.trace_id == run.root.trace_id]
+def _unpriced(spans: list[Span]) -> Run:
+    return build_run(spans, pricing=Pricing(builtin=False))
 
 
 def _raised(run: Recorded) -> str | None:

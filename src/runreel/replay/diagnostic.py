@@ -81,7 +81,7 @@ class Diagnostic:
             recorded.arguments()  # refuses a run without its input
         given = None if input is None else dict(input)
         job = Job(bundle.spans, target, given, diagnostic=True, live=self._live, source=source)
-        comparison = Comparison(recorded, self._masker, "diagnostic", self._pricing)
+        comparison = Comparison(recorded, self._masker, "diagnostic", self._pricing, self._live)
         aside: list[Message] = []
         relay = Relay(
             self._child.answer,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import msgspec
 from runreel import wire
 from runreel.model import PromptVersion, RunreelError, Span
 from runreel.model import attributes as names
+from runreel.sdk.runs import OWN_ENDING
 
 CallKind = Literal["model", "tool", "retriever"]
 RESULTS = {"tool": names.TOOL_RESULT, "retriever": names.DOCUMENTS}
@@ -72,12 +73,17 @@ class Recorded:
     def output(self) -> Any:
         return data(self.entry, names.OUTPUT)
 
-    @cached_property
-    def outcome(self) -> str:
-        from runreel.conventions import Pricing, build_run  # only the parent asks
+    @property
+    def ends_itself(self) -> bool:
+        """Whether the entry step holds the ending that the function gave the run."""
+        return self.entry is self.root or OWN_ENDING in self.entry.attributes
 
-        spans = [span for span in self.spans if span.trace_id == self.root.trace_id]
-        return build_run(spans, pricing=Pricing(builtin=False)).outcome
+    def replayed_part(self, live: Collection[str] = ()) -> list[Span]:
+        """The steps that run again: not those of the edge, nor those inside a function that is not `live`."""
+        inner = [span for span in self.spans if self._is_own(span) and not self._inside_served(span, live)]
+        if self.ends_itself:
+            return [msgspec.structs.replace(self.entry, parent_span_id=None), *inner]
+        return [self.entry, *self._ancestors(self.entry), *inner]
 
     def importable(self, path: str) -> str:
         """A class's path as a replay sees it: a script that ran as `__main__` is imported by its name."""
@@ -95,7 +101,8 @@ class Recorded:
         found: list[Recording] = []
         for span in self.spans:
             if not self._inside_served(span) and (call := _call(span)):
-                found.append(Recording(len(found), call, span, self._expected(span)))
+                expected = names.TOOL_REFUSED not in span.attributes and self._is_own(span)
+                found.append(Recording(len(found), call, span, expected))
         return found
 
     def prompts(self) -> dict[str, list[str]]:
@@ -107,19 +114,19 @@ class Recorded:
                     versions.setdefault(prompt.name, set()).add(prompt.version)
         return {name: sorted(used) for name, used in versions.items()}
 
-    def _expected(self, span: Span) -> bool:
+    def _is_own(self, span: Span) -> bool:
+        """Whether the entry step accounts for it."""
         return (
-            names.TOOL_REFUSED not in span.attributes
-            and span.start_ns <= self.entry.end_ns
+            span.start_ns <= self.entry.end_ns
             and span.resource.get(names.APP) == self.entry.resource.get(names.APP)
             and any(ancestor is self.entry for ancestor in self._ancestors(span))
         )
 
-    def _inside_served(self, span: Span) -> bool:
+    def _inside_served(self, span: Span, live: Collection[str] = ()) -> bool:
         for ancestor in () if span is self.entry else self._ancestors(span):
             if ancestor is self.entry:
                 break
-            if ancestor.attributes.get(names.KIND) in RESULTS:
+            if ancestor.attributes.get(names.KIND) in RESULTS and ancestor.name not in live:
                 return True
         return False
 

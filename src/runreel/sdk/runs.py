@@ -19,16 +19,25 @@ from runreel.sdk.wrapping import F, decorating, wrap
 
 T = TypeVar("T")
 
+OWN_ENDING = "runreel.entrypoint.own_ending"
+"""On an entry step below the edge: it holds the run's ending as the function left it, which replay repeats."""
+
+_ENDING = (names.OUTCOME, names.OUTCOME_REASON, names.ANSWER, names.ITERATION_LIMIT)
 _ENTRYPOINT = "__runreel_entrypoint__"
 _CONTEXT = re.compile(r"(?:00-)?([0-9a-f]{32})(?:-([0-9a-f]{16})-[0-9a-f]{2})?")
 
 
 class _Entry(Kept):
     def end(self, error: BaseException | None = None) -> None:
-        root = self.step.run.root
-        if isinstance(error, Exception) and self.step is self.step.run.entry and self.step is not root:
-            with guard:  # a framework will turn the error into a response before the root sees it
-                root.fail(error)
+        step, root = self.step, self.step.run.root
+        if step is step.run.entry and step is not root and step.end_ns is None:
+            with guard:
+                step.attributes |= {
+                    name: root.attributes[name] for name in _ENDING if name in root.attributes
+                }
+                step.attributes[OWN_ENDING] = True
+                if isinstance(error, Exception):  # a framework makes it a response before the root sees it
+                    root.fail(error)
         super().end(error)
 
 
