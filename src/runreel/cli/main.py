@@ -88,6 +88,8 @@ def explain(error: Exception) -> str:
 
     if isinstance(error, CycloptsError):
         return f"{error}\n  `runreel {' '.join([*(error.command_chain or ()), '--help'])}` lists the options."
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}."
     if isinstance(error, RunreelError | OSError):
         return str(error)
     if isinstance(error, ModuleNotFoundError):

@@ -72,7 +72,7 @@ class Receiver:
             # Asked for 0.0.0.0, the library listens on every IPv6 address too.
             if context.peer().startswith("ipv6:") and ":" not in host:
                 raise Denied(403, "This server listens on IPv4 only.")
-            caller = self._access.admit_call_sync(dict(context.invocation_metadata()), "ingest")
+            caller = self._access.admit_call(dict(context.invocation_metadata()), "ingest")
             if signal == "metrics":
                 return b""
             with self._budget.share() as take:

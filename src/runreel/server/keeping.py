@@ -9,7 +9,6 @@ from runreel.client.policies import (
     Erased,
     Erasure,
     Hold,
-    OwnPrices,
     Retention,
     RetentionChange,
     Sampling,
@@ -17,7 +16,6 @@ from runreel.client.policies import (
 )
 from runreel.model import Run, RunreelError
 from runreel.server.context import actor_of, audit, project_of, services
-from runreel.store import DEFAULT_PROJECT
 from runreel.store.catalog import Catalog, Conflict, holds, leases, now, policies
 from runreel.store.catalog.audit import Actor, record
 
@@ -105,28 +103,6 @@ def log_erasure(catalog: Catalog, actor: Actor, project: str, kind: str, result:
             record(
                 catalog, actor, project, "erase", target, by=kind, runs=len(ids), traces=ids, held=result.held
             )
-
-
-def own_prices(request: Request) -> OwnPrices:
-    """Those in force: none, if they were entered in another currency."""
-    parts = services(request)
-    own, currency = policies.own_prices(parts.catalog), parts.file_prices.currency
-    return own if own.currency == currency else OwnPrices(currency)
-
-
-def save_prices(request: Request, prices: OwnPrices) -> None:
-    parts = services(request)
-    if prices.currency != parts.file_prices.currency:
-        raise RunreelError(
-            f"These prices are in {prices.currency}, and the server counts in {parts.file_prices.currency}. "
-            "The currency is set under [prices] in runreel.toml."
-        )
-    policies.PRICES.set(parts.catalog, actor_of(request), DEFAULT_PROJECT, prices)
-
-
-def apply_prices(request: Request) -> None:
-    parts = services(request)
-    parts.store.set_pricing(policies.pricing(parts.catalog, parts.file_prices))
 
 
 def _purge_soon(request: Request) -> None:

@@ -59,11 +59,11 @@ def test_behind_a_tls_proxy_with_postgresql(tmp_path, postgres_url):  # noqa: F8
         issued = admin.create_key("app", ["ingest"])
         call = {"authorization": f"Bearer {issued.secret}"}
         with Access(tmp_path, "127.0.0.1", AccessOptions(True, postgres_url)) as second:
-            assert second.admit_call_sync(call, "ingest").project == "default"
+            assert second.admit_call(call, "ingest").project == "default"
             admin.revoke_key(issued.key.id)
             with pytest.raises(Denied, match="revoked"):
                 for _ in range(600):
-                    second.admit_call_sync(call, "ingest")
+                    second.admit_call(call, "ingest")
                     time.sleep(0.05)
     assert not (tmp_path / "catalog").exists()
 

@@ -36,14 +36,9 @@ class Access:
         known: Caller | None = self.catalog.peek(presented)
         return known or await run_in_threadpool(self._identify, presented)
 
-    async def admit_call(self, metadata: Mapping[str, str], need: Need) -> Caller:
+    def admit_call(self, metadata: Mapping[str, str], need: Need) -> Caller:
         """The caller of a request that is not HTTP, by its lower-case metadata. Raises `Denied`."""
-        caller = await self.identify(_presented(metadata))
-        caller.require(need)
-        return caller
-
-    def admit_call_sync(self, metadata: Mapping[str, str], need: Need) -> Caller:
-        caller = self._identify(_presented(metadata))
+        caller = self._identify(Presented(key_in(metadata), project=metadata.get(PROJECT_HEADER) or None))
         caller.require(need)
         return caller
 
@@ -62,7 +57,3 @@ class Access:
 
     def __exit__(self, *_: object) -> None:
         self.catalog.close()
-
-
-def _presented(metadata: Mapping[str, str]) -> Presented:
-    return Presented(key_in(metadata), project=metadata.get(PROJECT_HEADER) or None)

@@ -9,6 +9,7 @@ from runreel.client.policies import Erasure, Incident, NewHold, OwnPrices, Reten
 from runreel.server import keeping
 from runreel.server.auth import allow
 from runreel.server.context import json_body, json_reply, project_of, services
+from runreel.server.prices import apply_prices, own_prices, save_prices
 from runreel.store.catalog import holds, policies
 
 router = APIRouter(prefix="/api/v1")
@@ -87,12 +88,12 @@ def erase(request: Request, wanted: Annotated[Erasure, json_body(Erasure)]) -> R
 @router.get("/prices")
 @allow("metadata")
 def read_prices(request: Request) -> Response:
-    return json_reply(keeping.own_prices(request))
+    return json_reply(own_prices(request))
 
 
 @router.put("/prices")
 @allow("owner")
 def set_prices(request: Request, prices: Annotated[OwnPrices, json_body(OwnPrices)]) -> Response:
-    keeping.save_prices(request, prices)
-    keeping.apply_prices(request)
+    save_prices(request, prices)
+    apply_prices(request)
     return json_reply(prices)

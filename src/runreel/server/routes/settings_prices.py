@@ -5,9 +5,9 @@ from fastapi import APIRouter, Request, Response
 
 from runreel.client.policies import OwnPrices
 from runreel.conventions import ModelPrice
-from runreel.server import keeping
 from runreel.server.auth import allow
 from runreel.server.context import Form, services
+from runreel.server.prices import apply_prices, own_prices, save_prices
 from runreel.server.settings_pages import field, read, settings_page, submit
 
 router = APIRouter(prefix="/settings/prices")
@@ -16,9 +16,7 @@ router = APIRouter(prefix="/settings/prices")
 @router.get("")
 @allow("metadata")
 def prices_page(request: Request) -> Response:
-    return settings_page(
-        request, "prices", pricing=services(request).store.pricing, own=keeping.own_prices(request)
-    )
+    return settings_page(request, "prices", pricing=services(request).store.pricing, own=own_prices(request))
 
 
 @router.post("")
@@ -26,7 +24,7 @@ def prices_page(request: Request) -> Response:
 def change_price(request: Request, form: Form) -> Response:
     def act() -> None:
         with services(request).catalog.write():  # so that two changes at once both stand
-            prices = msgspec.to_builtins(keeping.own_prices(request))
+            prices = msgspec.to_builtins(own_prices(request))
             kind = field(form, "kind")
             if kind not in ("models", "tools"):
                 prices["compute_per_hour"] = form.get("compute_per_hour") or None
@@ -38,7 +36,7 @@ def change_price(request: Request, form: Form) -> Response:
                 )
             else:
                 prices[kind][field(form, "name")] = field(form, "price")
-            keeping.save_prices(request, read(OwnPrices, prices))
-        keeping.apply_prices(request)
+            save_prices(request, read(OwnPrices, prices))
+        apply_prices(request)
 
     return submit(request, "prices", prices_page, act)
