@@ -22,6 +22,8 @@ _DIGITS = re.compile(r"\d(?:[\d.,:]*\d)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 MOST_READ = 100_000
 """Characters of the sources that are always searched for figures."""
+MOST_USED = 10_000
+"""Characters of a source whose figures may be the operands of looser arithmetic."""
 SAME_QUESTION = 0.7
 LONGEST_TURN = 600
 T = TypeVar("T")
@@ -83,7 +85,7 @@ class Scene:
             return ""
         declared = [as_text(self.answering.tools)] if self.answering else []
         results = [as_text([call.arguments, call.result]) for call in self.results]
-        results += [in_major_units(result) for result in results]
+        results += [in_major_units(result) for result in results if len(result) <= MOST_USED]
         lines = "\n".join([self.question, *requests, *declared, *results, *(p.given for p in self.given)])
         return "\n".join(dict.fromkeys(lines.splitlines()))
 
@@ -186,7 +188,7 @@ class Scene:
         used = [in_major_units(result) or result for result in results]
         if passage := self.rests_on or (None if used else next(iter(self.likeliest), None)):
             used.append(passage.given)
-        return implausible(left[:MOST_DOUBTED], self.answer, spoken, "\n".join(used))
+        return implausible(left[:MOST_DOUBTED], self.answer, spoken, "\n".join(used)[:MOST_USED])
 
     @cached_property
     def missed(self) -> list[Claim]:
