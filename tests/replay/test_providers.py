@@ -69,10 +69,12 @@ def test_a_gemini_retry_replays(replayed):
 
 
 @pytest.mark.parametrize(
-    ("fault", "raised"), [(Answer(delay=1), "APITimeoutError"), (Answer(cut_after=0), "APIConnectionError")]
+    ("fault", "timeout", "raised"),
+    [(Answer(delay=5), 0.3, "APITimeoutError"), (Answer(cut_after=0), 60, "APIConnectionError")],
 )
-def test_a_fallback_follows_the_same_client_error(replayed, fault, raised):
-    assert replayed("with_fallback('Hi')", fault, fault, Answer("Spare")).output == f"{raised}: Spare"
+def test_a_fallback_follows_the_same_client_error(replayed, fault, timeout, raised):
+    report = replayed(f"with_fallback('Hi', {timeout})", fault, fault, Answer("Spare"))
+    assert report.output == f"{raised}: Spare"
 
 
 def test_a_provider_error_ends_the_run_again(replayed):

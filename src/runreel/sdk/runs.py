@@ -20,7 +20,7 @@ from runreel.sdk.wrapping import F, decorating, wrap
 T = TypeVar("T")
 
 OWN_ENDING = "runreel.entrypoint.own_ending"
-"""On an entry step below the edge: it holds the run's ending as the function left it, which replay repeats."""
+"""On an entry step below the edge: it holds the run's ending as the function left it, for replay."""
 
 _ENDING = (names.OUTCOME, names.OUTCOME_REASON, names.ANSWER, names.ITERATION_LIMIT)
 _ENTRYPOINT = "__runreel_entrypoint__"

@@ -102,8 +102,8 @@ async def google_async(question, stream=False):
 
 
 @runreel.run
-def with_fallback(question):
-    client = openai.OpenAI(base_url=URL, timeout=0.2, max_retries=1)
+def with_fallback(question, timeout):
+    client = openai.OpenAI(base_url=URL, timeout=timeout, max_retries=1)
     try:
         return client.chat.completions.create(model="gpt-4o", messages=messages(question)).id
     except openai.APIConnectionError as error:

@@ -13,8 +13,8 @@ from runreel.replay.conditions import asked_tools, ending
 from runreel.replay.difference import likeness
 from runreel.replay.exact.documents import held
 from runreel.replay.exact.mixing import Mixer
+from runreel.replay.exact.replies import Replies
 from runreel.replay.exact.saved import Saved, answering, load, replayable_calls, reply_text
-from runreel.replay.exact.stage import Stage
 from runreel.replay.levels import Scorer
 from runreel.replay.meaning import Reader
 from runreel.wire.writing import WRITERS, neutral_parameters, write_request
@@ -31,7 +31,7 @@ class Bench:
         scorer: Scorer | None,
         allow_hosted: Collection[str],
     ) -> None:
-        self.stage, self._runs, self._scorer = Stage(), runs, scorer
+        self.replies, self._runs, self._scorer = Replies(), runs, scorer
         self._allow_hosted = allow_hosted
         self.cost: float | None = 0.0
         self.currency = runs[1].cost.currency
@@ -57,7 +57,7 @@ class Bench:
 
     def _flipped_checks(self, scorer: Scorer) -> list[str]:
         good, bad = (
-            scorer(self.stage.recorded(r, [c], c)) for r, c in zip(self._runs, self._calls, strict=True)
+            scorer(self.replies.recorded(r, [c], c)) for r, c in zip(self._runs, self._calls, strict=True)
         )
         if flipped := [name for name, passed in bad.items() if not passed and good.get(name, True)]:
             return flipped
@@ -74,7 +74,7 @@ class Bench:
         request = self.mixer.mix(swapped)
         saved = self._written(request, side, repeat)
         call = self._calls[1]
-        run, _ = self.stage.replayed(self._given(saved, request), {call.span_id: saved.send()}, call)
+        run, _ = self.replies.replayed(self._given(saved, request), {call.span_id: saved.send()}, call)
         self.cost = None if self.cost is None or run.cost.model is None else self.cost + run.cost.model
         self.currency = run.cost.currency
         if self._scorer:

@@ -16,7 +16,7 @@ from runreel.replay.levels import Scorer
 BUDGET = 100
 
 
-class Attempt(Struct):
+class Mixture(Struct):
     swapped: list[int]
     """Places in `differences`."""
     failed: int
@@ -41,7 +41,7 @@ class Bisection(Struct, kw_only=True):
     """Of the confirming tries alone, which the search had not seen."""
     good: Tally
     bad: Tally
-    attempts: list[Attempt]
+    attempts: list[Mixture]
     calls: int
     budget: int
     cost: float | None
@@ -110,7 +110,7 @@ def bisect_runs(
         good=search.tally(NOTHING),
         bad=search.tally(search.everything),
         attempts=[
-            Attempt(sorted(s), tally.failed, tally.tries)
+            Mixture(sorted(s), tally.failed, tally.tries)
             for s, tally in search.tallies.items()
             if tally.tries
         ],
@@ -118,6 +118,6 @@ def bisect_runs(
         budget=budget,
         cost=bench.cost,
         currency=bench.currency,
-        notes=bench.stage.masker.value(list(dict.fromkeys(bench.notes))),
+        notes=bench.replies.masker.value(list(dict.fromkeys(bench.notes))),
         seconds=round(time.monotonic() - started, 3),
     )

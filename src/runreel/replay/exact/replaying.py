@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from runreel.model import Run
 from runreel.providers import Providers
 from runreel.replay.exact.edits import Edit
+from runreel.replay.exact.replies import Replies
 from runreel.replay.exact.saved import Saved, answering, load, replayable_calls, reply_text
-from runreel.replay.exact.stage import Stage
 from runreel.replay.levels import Levels, Scorer, judge_levels, judge_scores
 from runreel.replay.meaning import Disagreement
 from runreel.replay.report import Report, ReportedCall
@@ -42,14 +42,14 @@ def replay_exact(
             requests[0].notes.append(f"This edit changed no request: {edit}.")
     for saved in requests:
         saved.check(allow_hosted)
-    stage, last = Stage([*map(str, edits)]), answering(run, calls)
-    recorded = stage.recorded(run, calls, last)
+    replies, last = Replies([*map(str, edits)]), answering(run, calls)
+    recorded = replies.recorded(run, calls, last)
     other_model = any(s.target.model != (s.call.requested_model or s.call.resolved_model) for s in requests)
     expected = scorer(recorded) if scorer else {}
-    notes = stage.masker.value(_notes(run, requests, reply_text(last), whole=call is None))
+    notes = replies.masker.value(_notes(run, requests, reply_text(last), whole=call is None))
 
     def once() -> Report:
-        replayed, spans = stage.replayed(given, {s.call.span_id: s.send() for s in requests}, last)
+        replayed, spans = replies.replayed(given, {s.call.span_id: s.send() for s in requests}, last)
         levels = _judged(recorded, replayed, other_model=other_model, edited=bool(edits))
         if scorer:
             judge_scores(levels.meaning, expected, scorer(replayed))
@@ -64,7 +64,7 @@ def replay_exact(
             recorded_output=recorded.output,
             recorded_outcome=run.outcome,
             levels=levels,
-            edits=stage.edits,
+            edits=replies.edits,
             sent=[_sent(saved) for saved in requests],
             cost=replayed.cost.model,
             currency=replayed.cost.currency,

@@ -13,7 +13,7 @@ from runreel.replay.exact.spans import replay_spans
 from runreel.wire.values import decode
 
 
-class Stage:
+class Replies:
     """No application runs, so an answer is a model's reply, on the recorded side too."""
 
     def __init__(self, edits: Sequence[str] = ()) -> None:
