@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from server import ingest, median_ms, running, write_bodies
+from server import ingest, median_ms, running, usage, write_bodies
 from server_load import Load
 from server_products import Runreel
 
@@ -49,7 +49,8 @@ def main():
     parser.add_argument("--text", type=Path, nargs="*", default=[])
     given = parser.parse_args()
     load, product, rates = Load(given.text), Runreel(), {"without": [], "with": [], "scored": []}
-    with tempfile.TemporaryDirectory() as name, running(product, folder := Path(name)) as (http, _, _):
+    cpu = {"without": [], "with": []}
+    with tempfile.TemporaryDirectory() as name, running(product, folder := Path(name)) as (http, group, _):
         client = Client(url := str(http.base_url))
         monitoring = Monitoring(client)
         ingest(product, http, write_bodies(load, folder / "warm", 5000, BATCH), SENDERS)
@@ -60,7 +61,9 @@ def main():
                 ingest(product, http, write_bodies(load, folder / f"{turn}-first", 2500, BATCH), SENDERS)
                 while not done(monitoring):
                     time.sleep(0.2)
+            used = usage(group)[0]
             rates[mode].append(given.spans / ingest(product, http, bodies, SENDERS))
+            cpu[mode].append((usage(group)[0] - used) / given.spans * 1e6)
             if mode == "with":
                 before = done(monitoring)
                 time.sleep(5)
@@ -70,6 +73,7 @@ def main():
         for mode in ("without", "with"):
             each = ", ".join(f"{rate:,.0f}" for rate in rates[mode])
             print(f"Spans a second {mode} two rules on every run and two alerts: {each}")
+            print(f"  µs of the server's CPU a span: {', '.join(f'{one:.0f}' for one in cpu[mode])}")
         print(f"Evaluations a second afterwards: {statistics.median(rates['scored']):,.0f}")
 
         Prompts(client).push(Push([NewVersion(name="system", template="Be brief. " * 400)], ["production"]))

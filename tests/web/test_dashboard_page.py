@@ -1,4 +1,6 @@
 import time
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
@@ -26,5 +28,12 @@ def test_axes_stay_apart_changes_are_marked_and_a_point_leads_to_its_runs(server
     expect(quality.locator(".legend > span")).to_have_text(["100% rate v1", "0% rate v2"])
     expect(page.locator(".compared").first).to_contain_text("gpt-4o-mini")
     check_page()
+    day = (datetime.now(ZoneInfo("Asia/Tokyo")) - timedelta(days=2)).date().isoformat()
+    for label in ("From", "Until"):
+        page.get_by_label(label).fill(day)
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("figure", has_text="without clients").locator("b")).to_have_text("1")
+    expect(page.get_by_label("Until")).to_have_value(day)
+    page.goto(f"/dashboard?app={app}")
     quality.locator(".series-1 a").click()
     expect(page.locator("a.open")).to_have_text(["Asked 1 days ago"])

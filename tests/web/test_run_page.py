@@ -107,7 +107,7 @@ def test_one_click_compares_with_a_similar_good_run(record, page, check_page):
     good, bad = record("The fee is 2%.", 2, feature), record("The fee is 7%.", 1, feature)
     page.goto(f"/runs/{bad}")
     page.get_by_role("link", name="Compare with a good run").click()
-    page.wait_for_url(f"**/compare?a={good}&b={bad}")
+    page.wait_for_url(f"**/compare?a={good}&b={bad}*")
     expect(page.locator("tr.first").first).to_contain_text("search")
     assert page.locator("mark.differs").all_inner_texts()[-2:] == ["2", "7"]
     check_page()

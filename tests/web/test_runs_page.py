@@ -23,7 +23,7 @@ def test_run_is_found_by_its_words_with_the_keyboard_and_its_text_stays_text(ser
     page.keyboard.press("/")
     page.keyboard.type(word.upper())
     page.keyboard.press("Enter")
-    page.wait_for_url(f"**/?q={word.upper()}")
+    page.wait_for_url(f"**/?q={word.upper()}*")
     page.wait_for_load_state()
     page.keyboard.press("j")
     page.keyboard.press("Enter")
@@ -55,7 +55,7 @@ def test_filters_live_in_the_address_and_can_be_removed(server, page):
     page.wait_for_url("**cause=tool_failure*")
     expect(page.locator("tbody tr")).to_contain_text(["Wrong"])
     page.get_by_title("Remove this filter").click()
-    page.wait_for_url(f"**/?q={word}&cause=tool_failure")
+    page.wait_for_url(f"**/?q={word}&cause=tool_failure*")
 
 
 def test_time_is_converted_once_to_the_viewers_zone(server, page):

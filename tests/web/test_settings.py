@@ -31,7 +31,7 @@ def sign_in(page, name, path="/settings"):
     page.locator("[name=name]").fill(name)
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
-    page.wait_for_url(f"**{path}")
+    page.wait_for_url(f"**{path}?project=default")
 
 
 def fill(page, button, **fields):
@@ -139,3 +139,13 @@ def test_engineer_has_the_switch_and_not_the_terms(page, server):
     Policies(server.client).set_sampling(0.5)
     sign_in(page, "engineer")
     assert page.locator("main").get_by_role("button").all_inner_texts() == ["Keep 100%"]
+
+
+def test_address_opens_its_run_for_a_browser_that_has_moved_to_another_project(page, server):
+    Admin(server.client).create_project("cards")
+    server.client.send(spans := sample_run("Handed over"))
+    sign_in(page, "root", f"/runs/{spans[0].trace_id}")
+    handed = page.url
+    page.goto("/?project=cards")
+    page.goto(handed)
+    expect(page.locator("h1")).to_have_text("Handed over")

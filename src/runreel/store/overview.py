@@ -46,10 +46,11 @@ class Contender(Struct):
 def sightings(store: Store, project: str, wanted: RunFilter, earliest: datetime) -> list[Sighting]:
     """Among the chosen runs and, to tell what is new, those like them from `earliest` on."""
     where = store.condition(project, replace(wanted, since=earliest))
+    columns, setup = _grouped("release", "models", "prompt_names", "prompt_versions")
     setups = (
-        "SELECT release, models, prompt_names, prompt_versions, min(started_at) AS began, "
+        f"SELECT {columns}, min(started_at) AS began, "
         f"minOrNullIf(started_at, started_at >= {{chosen:{TIME}}}) AS chosen, max(started_at) AS ended "
-        f"FROM runs WHERE {where.sql} AND NOT deleted GROUP BY ALL"
+        f"FROM runs WHERE {where.sql} AND NOT deleted GROUP BY {setup}"
     )
     sql = (
         f"SELECT {_KEY}, min(began) AS first, min(chosen) AS first_chosen, max(ended) AS last "
@@ -62,15 +63,16 @@ def sightings(store: Store, project: str, wanted: RunFilter, earliest: datetime)
 def contenders(store: Store, project: str, wanted: RunFilter, whole: Metrics, most: int) -> list[Contender]:
     """Of each kind the `most` with most runs. `whole` has the figures of all the chosen runs."""
     where = store.condition(project, wanted)
+    columns, setup = _grouped("release", "models", "route_reasons")
     setups = (
         f"WITH {last_attempt(where.sql) if whole.client_retries else 'true'} AS last "
-        "SELECT release, models, route_reasons, count() AS runs, countIf(last) AS asked, "
+        f"SELECT {columns}, count() AS runs, countIf(last) AS asked, "
         "countIf(last AND outcome = 'success') AS served, "
         f"countIf(last AND outcome = 'success' AND cost IS NOT NULL AND {_PRICED}) AS priced, "
         f"sumIf(cost, {_PRICED}) AS known, sumIf(model_cost, {_PRICED}) AS of_models, "
         f"sumIf(tool_cost + infrastructure_cost, {_PRICED}) AS of_others, "
         "quantileExactInclusiveStateIf(0.95)(latency_ms, last) AS latencies "
-        f"FROM runs FINAL WHERE {where.sql} GROUP BY release, models, route_reasons"
+        f"FROM runs FINAL WHERE {where.sql} GROUP BY {setup}"
     )
     sql = (
         f"SELECT {_KEY}, sum(asked) AS requests, sum(served) AS successes, "
@@ -80,3 +82,8 @@ def contenders(store: Store, project: str, wanted: RunFilter, whole: Metrics, mo
         f"GROUP BY pair ORDER BY sum(runs) DESC, key LIMIT {most:d} BY pair.1 {ALL_CORES}"
     )
     return store.engine.recall(Contender, sql, currency=whole.cost.currency, **where.parameters)
+
+
+def _grouped(*names: str) -> tuple[str, str]:
+    """What to select, and what to group by. A hash takes half the time of the arrays themselves."""
+    return ", ".join(f"any({name}) AS {name}" for name in names), f"cityHash64({', '.join(names)})"

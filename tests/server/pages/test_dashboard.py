@@ -5,6 +5,7 @@ import pytest
 
 from runreel.client import RunFilter
 from runreel.model import attributes as names
+from runreel.server.watch.measures import percent
 from runreel.store import overview
 from tests.server.samples import sample_run
 
@@ -45,6 +46,23 @@ def test_dates_choose_the_runs(project):
     since, until = ((NOW - timedelta(days=days)).date() for days in (65, 40))
     page = dashboard(project.client, f"since={since}&until={until}")
     assert re.search(r"<b>(\d+)</b> <span[^>]*>requests", page)[1] == "2"
+
+
+def test_chart_keeps_the_latest_versions_and_says_that_there_are_more(project):
+    ids = project.send(*(run(timedelta(days=9 - version)) for version in range(8)))
+    for version, id in enumerate(ids):
+        project.client.score(id, kind="code", evaluator="rate", version=f"v{version}", passed=True)
+    page = dashboard(project.client)
+    assert re.findall(r">rate v(\d)<", page) == list("234567") and "the latest 6 of 8" in page
+
+
+def test_a_few_failures_never_round_to_all_well():
+    assert [percent(share) for share in (1, 0.99961, 0.9999999, 0.872)] == [
+        "100%",
+        "99.961%",
+        "99.999%",
+        "87.2%",
+    ]
 
 
 def test_viewer_sees_no_routes_reason(project, viewer):

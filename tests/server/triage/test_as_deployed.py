@@ -12,6 +12,7 @@ from runreel.cli.commands import queues as queue_commands
 from runreel.client import Client
 from runreel.client.admin import Admin
 from runreel.client.problems import Problems
+from runreel.model import RunreelError
 from runreel.model import attributes as names
 from tests.support.faults import run_with
 from tests.support.server import Server
@@ -60,8 +61,13 @@ def test_an_early_complaint_outlasts_a_restart_and_reaches_its_problem_and_queue
     queue_commands.review("complaints", "early", "wrong", role="support")
     printed = capsys.readouterr().out
     assert all(text in printed for text in ("get_terms fails", '{"product":"Standard"}', spans[0].trace_id))
+    assert f"Complaint  {said}" in printed
+    with pytest.raises(RunreelError, match=r"Choose from: .*core banking"):
+        problem_commands.list_problems(owner="Core")
     queue_commands.list_queues(json=True)
     assert json.loads(capsys.readouterr().out)[0]["waiting"] == 0
+    queue_commands.set_queue("spot-check", sample="2%")
+    assert "a random 2% of runs" in capsys.readouterr().out
 
 
 def test_the_sdk_says_when_a_complaint_was_not_taken(server):

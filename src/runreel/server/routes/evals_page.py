@@ -1,7 +1,5 @@
 """The history of evals, and one eval with its broken cases first."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Request, Response
 
 from runreel.evals.reports import view
@@ -10,7 +8,7 @@ from runreel.model import Run
 from runreel.server.auth import allow
 from runreel.server.context import project_of, services, visible
 from runreel.server.pages import page
-from runreel.store import UnknownRun
+from runreel.store import picking
 from runreel.store.catalog import eval_reports
 
 LEADING = ("broken", "fixed", "error", "failed")
@@ -35,18 +33,23 @@ def eval_page(request: Request, report: str) -> Response:
     found = eval_reports.read(services(request).catalog, project, report)
     order = (*LEADING, *OTHERS)
     cases = sorted(found.cases, key=lambda case: order.index(case.status))
-    shown: list[tuple[CaseResult, Trial, Run]] = []
+    shown: list[tuple[CaseResult, Trial]] = []
     for at, case in enumerate(cases):
         for trials in (case.candidate, case.baseline, *case.variants.values()):
             for trial in trials:
                 trial.url = trial.run_id and f"/runs/{trial.run_id}"
             # The first passing and the first failing trial, either of which the page may choose.
-            for trial in {t.passed: t for t in reversed(trials)}.values() if at < MOST_READ else ():
-                with suppress(UnknownRun):
-                    if trial.run_id and case.status != "passed":
-                        shown.append((case, trial, store.run(project, trial.run_id)))
-    for (case, trial, _), run in zip(shown, visible(request, [run for _, _, run in shown]), strict=True):
-        _fill(case, trial, run)
+            if at < MOST_READ and case.status != "passed":
+                shown += [(case, trial) for trial in {t.passed: t for t in reversed(trials)}.values()]
+    ids = [trial.run_id for _, trial in shown if trial.run_id]
+    traces = {id: id for id in ids} | picking.named(store, project, ids)
+    runs = {
+        run.run_id: run
+        for run in visible(request, list(picking.read_runs(store, project, [*traces.values()])))
+    }
+    for case, trial in shown:
+        if run := runs.get(trial.run_id or ""):
+            _fill(case, trial, run)
     leading, others = view.sections(found, LEADING), view.sections(found, OTHERS)
     return page(request, "eval.html", report=found, view=view, leading=leading, others=others)
 

@@ -9,12 +9,11 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 
 from runreel.client import RunFilter, RunPage
-from runreel.model.score import standing
 from runreel.server.auth import allow
 from runreel.server.context import ListQuery, project_of, query_of, services, visible
 from runreel.server.pages import go, page
 from runreel.server.views.marking import Marker
-from runreel.server.views.verdicts import verdict_of
+from runreel.server.views.verdicts import noted_causes, verdict_of
 from runreel.store import UnknownRun, picking
 
 FILTERS = {
@@ -117,5 +116,5 @@ def conversation_page(request: Request, id: str = "") -> Response:
     runs = visible(
         request, list(picking.read_runs(store, project, [run.trace_id for run in reversed(listed)]))
     )
-    turns = [(run, verdict_of(run, standing(run.scores)), Marker(run)) for run in runs]
+    turns = [(run, verdict_of(run, noted_causes(run)), Marker(run)) for run in runs]
     return page(request, "conversation.html", id=id, turns=turns, more=found.next)

@@ -17,7 +17,7 @@ class Axis:
 
     start: datetime
     last: datetime
-    """When the last period starts."""
+    """The time that names its right end."""
     end: datetime
     zone: tzinfo
     every: Period
@@ -54,7 +54,7 @@ class Dot:
     tip: str
     link: str
     joins: bool
-    """False where the period before has no reading, and the line breaks."""
+    """False where the period before has no reading, and the line is dotted."""
 
 
 @dataclass
@@ -68,7 +68,10 @@ class Chart:
     top: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self.series = [series for series in self.series if series.readings][:COLOURS]
+        self.series = [series for series in self.series if series.readings]
+        if len(self.series) > COLOURS:
+            self.note = f"the latest {COLOURS} of {len(self.series)}"
+            self.series = sorted(self.series, key=lambda series: series.readings[-1].start)[-COLOURS:]
         highest = max((reading.value for series in self.series for reading in series.readings), default=0)
         self.top = max(self.ceiling or 0, _round_up(highest) if highest > 0 else 0) or 1
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -41,7 +41,10 @@ class Dashboard:
     ) -> None:
         self.metrics, self._filters, self._calibrations = metrics, msgspec.to_builtins(wanted), calibrations
         points = metrics.series
-        self.axis = Axis(points[0].start, points[-1].start, points[-1].end, zone, metrics.every or "day")
+        start, last, end, now = points[0].start, points[-1].start, points[-1].end, datetime.now(UTC)
+        if not wanted.until and end < now < end + (end - start):  # silence shows, unless it fills the chart
+            last = end = now
+        self.axis = Axis(start, last, end, zone, metrics.every or "day")
         self.changes = self._changes(seen)
         tables = {by: [one for one in contenders if one.by == by] for by in COMPARED}
         self.compared = [(by, COMPARED[by], rows) for by, rows in tables.items() if any(r.key for r in rows)]

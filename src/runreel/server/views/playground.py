@@ -18,7 +18,7 @@ class Playground:
     def __init__(self, run: Run, call: ModelCall) -> None:
         self.call = call
         sent = "\n".join(display.part(part) for message in call.messages for part in message.parts)
-        earlier = [step.span_id for step in run.steps if step.start_ns <= call.start_ns]
+        earlier = {step.span_id for step in run.steps if step.start_ns <= call.start_ns}
         found = [chunk for r in run.retrievals if r.span_id in earlier for chunk in r.chunks if chunk.text]
         self.documents: list[Chunk] = list({document_name(chunk): chunk for chunk in found}.values())
         given = [passage.chunk for passage in passages(sent, self.documents)]

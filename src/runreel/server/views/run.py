@@ -8,10 +8,10 @@ from runreel.client.calibrations import Calibration, uncalibrated
 from runreel.diagnose import Diagnosis, Finding
 from runreel.diagnose.currency import moment
 from runreel.model import Chunk, ModelCall, Retrieval, Run, Score, ToolCall
-from runreel.model.score import COMPLAINT, standing
+from runreel.model.score import COMPLAINT
 from runreel.server.views.marking import Marker
 from runreel.server.views.timeline import timeline
-from runreel.server.views.verdicts import verdict_of
+from runreel.server.views.verdicts import noted_causes, verdict_of
 
 MOST_COMPLAINTS = 3
 LONG_RUN = 40
@@ -22,7 +22,8 @@ _IN_THE_SUMMARY = ("Cost", "Tokens", "Latency", "First token", "Content", "Repla
 class RunView:
     def __init__(self, run: Run, diagnosis: Diagnosis, calibrations: Sequence[Calibration] = ()) -> None:
         self.run, self.diagnosis, self._calibrations = run, diagnosis, calibrations
-        self.verdict = verdict_of(run, standing(run.scores), calibrations, suspect=bool(diagnosis.causes))
+        self.noted = [] if run.content == "kept" else noted_causes(run)
+        self.verdict = verdict_of(run, diagnosis.causes or self.noted, calibrations)
         self.rows = timeline(run, diagnosis)
         self.is_long = len(self.rows) > LONG_RUN
         self.complaints = [

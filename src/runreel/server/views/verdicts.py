@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from runreel.client import RunSummary, display
 from runreel.client.calibrations import Calibration, uncalibrated
 from runreel.model import Run, Score
-from runreel.model.score import COMPLAINT
+from runreel.model.score import COMPLAINT, DIAGNOSIS, standing
 
 Tone = Literal["good", "bad", "warn", ""]
 
@@ -50,14 +50,18 @@ def listed_verdict(run: RunSummary) -> Verdict | None:
     return Verdict(words(run.outcome), _TONES.get(run.outcome, "")) if run.outcome != "success" else None
 
 
-def verdict_of(
-    run: Run, scores: list[Score], calibrations: Sequence[Calibration] = (), *, suspect: bool = False
-) -> Verdict:
-    """Of `scores` that stand: a review, a failed check, a complaint, a bad outcome, or passed checks.
+def noted_causes(run: Run) -> list[str]:
+    """Those of the server's last diagnosis. They are metadata, and so outlast the evidence."""
+    return next((score.causes for score in reversed(run.scores) if score.evaluator == DIAGNOSIS), [])
 
-    A run in which the rules found a cause is `suspect`, and checks that missed it do not make it good.
+
+def verdict_of(run: Run, causes: Sequence[str], calibrations: Sequence[Calibration] = ()) -> Verdict:
+    """A review, a failed check, a complaint, a bad outcome, or passed checks, in that order.
+
+    Checks that missed a run's likely `causes` do not make it good.
     """
-    judged = sorted((score for score in scores if score_tone(score)), key=lambda score: score.created_at)
+    scores = standing(run.scores)
+    judged = [score for score in scores if score_tone(score)]
     reviews = [score for score in judged if score.kind == "human" and score.label]
     if reviews:
         last = reviews[-1]
@@ -75,7 +79,7 @@ def verdict_of(
         return Verdict("Complaint", "bad", "by the user", complaints[-1].explanation)
     if run.outcome in _TONES:
         return Verdict(words(run.outcome), _TONES[run.outcome], "as the run ended", run.outcome_reason)
-    if suspect or any(score.causes for score in scores):
+    if causes or any(score.causes for score in scores):
         return Verdict("Likely wrong", "warn", "by its evidence; not reviewed")
     if judged:
         return Verdict("Passed its checks", "good", _names(judged, calibrations), judged[-1].explanation)

@@ -1,5 +1,6 @@
 """The figures that an alert can watch, and the dashboard draws."""
 
+import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -30,7 +31,8 @@ class Measure(NamedTuple):
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.3g}%"
+    """Never 100% unless it is all."""
+    return f"{math.floor(share * 1e5) / 1e3:g}%" if 0.9995 <= share < 1 else f"{100 * share:.3g}%"
 
 
 def number(value: float) -> str:

@@ -2,9 +2,12 @@
 
 import base64
 import logging
+import os
 import socket
+import ssl
 from contextlib import closing
 from datetime import timedelta
+from functools import cache
 from typing import NamedTuple
 from urllib.request import getproxies, proxy_bypass
 
@@ -22,6 +25,7 @@ log = logging.getLogger(__name__)
 
 TIMEOUT = httpx2.Timeout(10, connect=5).as_dict()
 SOON = timedelta()
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 class Attempt(NamedTuple):
@@ -74,7 +78,7 @@ def _send(url: httpx2.URL, headers: dict[str, str], body: bytes) -> httpx2.Respo
     if proxy:
         del extensions["sni_hostname"]
         places, proxy = [url], proxy if "://" in proxy else f"http://{proxy}"
-    with httpx2.HTTPTransport(proxy=proxy) as transport:
+    with httpx2.HTTPTransport(_trusting(*map(os.getenv, _CERTIFICATES)), proxy=proxy) as transport:
         while True:
             request = httpx2.Request(
                 "POST", places.pop(0), headers=headers, content=body, extensions=extensions
@@ -85,6 +89,12 @@ def _send(url: httpx2.URL, headers: dict[str, str], body: bytes) -> httpx2.Respo
             except (httpx2.ConnectError, httpx2.ConnectTimeout):
                 if not places:
                     raise
+
+
+@cache
+def _trusting(*_places: str | None) -> ssl.SSLContext:
+    """Loading the certificates takes longer than sending a message."""
+    return httpx2.create_ssl_context()
 
 
 def _judge(reply: httpx2.Response) -> Attempt:
