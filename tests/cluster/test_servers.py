@@ -105,7 +105,8 @@ def test_retries_and_exports_work_on_distributed_tables(pair):
     assert b"".join(client.export(app=app, format="jsonl", content="full")).count(b"\n") == 2
 
 
-def test_servers_answer_503_while_a_store_is_down_and_go_on_by_themselves(pair, postgres):
+def test_servers_answer_503_while_a_store_is_down_and_go_on_by_themselves(pair, postgres, monkeypatch):
+    monkeypatch.setattr("runreel.client.api.PAUSES", (0.1,) * 3)
     server, spans = pair.servers[0], sample_run(app=(app := unique()))
     name, everywhere = pair.catalog.rpartition("/")[2], Placement.parse(pair.clickhouse)._everywhere
 
