@@ -22,6 +22,7 @@ _HIDING = {"\\": r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})", "%": _PERCENT, "&": _
 TRIGGER = "|".join(_HIDING.values())
 """Escapes that could hide a value from a detector's trigger."""
 _BY_SIGN = {sign: re.compile(pattern) for sign, pattern in _HIDING.items()}  # one first sign is found fast
+_DEEPEST = 6
 _SHORT = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))
 
 
@@ -53,12 +54,11 @@ def narrow(start: int, old: str, new: str) -> Iterator[Edit]:
         yield Edit(start + shared, start + len(old), new[shared:])
 
 
-def has_escapes(text: str) -> bool:
-    return any(sign in text for sign in "\\%&+") and bool(IN_TEXT.search(text))
-
-
 def may_hide_letters(text: str) -> bool:
-    return any(sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items())
+    for sign, pattern in _BY_SIGN.items():
+        if sign in text and pattern.search(text):
+            return True
+    return False
 
 
 def glance(text: str) -> str:
@@ -97,3 +97,12 @@ class Unescaped:
 
     def source_place(self, place: int) -> int:
         return place + self._shifts[bisect_right(self._places, place) - 1]
+
+
+def layers(text: str) -> Iterator[Unescaped]:
+    """`text` with one more level of escapes decoded each time, while it has any."""
+    for _ in range(_DEEPEST):
+        if not ("\\" in text or "%" in text or "&" in text or "+" in text) or not IN_TEXT.search(text):
+            return
+        yield (view := Unescaped(text, IN_TEXT))
+        text = view.text

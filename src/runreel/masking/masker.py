@@ -5,19 +5,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from runreel import settings
 from runreel.masking.dropping import drop_content
 from runreel.masking.key import load_key
-from runreel.masking.known import Known, encodable
+from runreel.masking.known import Known
 from runreel.masking.policy import Policy
+from runreel.masking.records import mask_log, mask_span, texts_of
 from runreel.masking.rules import Rules
+from runreel.masking.scanner import QUIET
 from runreel.masking.stand_ins import DROPPED
-from runreel.masking.streams import joined_events, joined_logs, joined_value
+from runreel.masking.streams import joined_logs
 from runreel.masking.sweep import Sweep
-from runreel.model import Attributes, Event, LogRecord, Masked, RunreelError, Span, attributes
+from runreel.model import LogRecord, RunreelError, Span, attributes
 
 T = TypeVar("T")
 Record = TypeVar("Record", Span, LogRecord)
@@ -46,11 +47,17 @@ class Masker:
         masked: str = self.value(text, known)
         return masked
 
+    def texts(self, texts: list[str]) -> list[str]:
+        """Mask texts that have nothing to do with each other, in less time than one by one."""
+        self._policy.preview(texts, in_background=False)
+        masked = [text if self._policy.scan(text) is QUIET else self._alone(text, Known()) for text in texts]
+        self._policy.make_room()
+        return masked
+
     def value(self, data: Any, known: Known | None = None) -> Any:
-        try:
-            return self._settle(lambda sweep: sweep.value(data), known or Known())
-        except RecursionError:
-            return DROPPED
+        masked = self._alone(data, known or Known())
+        self._policy.make_room()
+        return masked
 
     def search_forms(self, query: str) -> list[str]:
         """The other spellings under which masking may have stored what someone typed into a search."""
@@ -62,17 +69,23 @@ class Masker:
 
     def spans(self, spans: list[Span], known: Known | None = None) -> list[Span]:
         """Mask spans of any traces, in their order. `known`, if given, serves them all."""
-        return self._by_trace(spans, known, _span, self._bare_span)
+        return self._by_trace(spans, known, mask_span, self._bare_span)
 
     def logs(self, records: list[LogRecord], known: Known | None = None) -> list[LogRecord]:
         records = joined_logs(records, lambda text: self.text(text) != text)
-        return self._by_trace(records, known, _log, self._bare_log)
+        return self._by_trace(records, known, mask_log, self._bare_log)
+
+    def _alone(self, data: Any, known: Known) -> Any:
+        try:
+            return self._settle(lambda sweep: sweep.value(data), known)
+        except RecursionError:
+            return DROPPED
 
     def _settle(self, mask: Callable[[Sweep], T], known: Known) -> T:
         """Mask, and do it again if a value turned out to be personal after it had been passed."""
         sweep = Sweep(self._policy, known)
         masked = mask(sweep)
-        return mask(Sweep(self._policy, known, again=True)) if sweep.is_outdated() else masked
+        return mask(second) if (second := sweep.second()) else masked
 
     def _by_trace(
         self,
@@ -101,8 +114,10 @@ class Masker:
         for start in range(0, len(groups), _TRACES_AT_ONCE):
             group = groups[start : start + _TRACES_AT_ONCE]
             with suppress(Exception):  # only a short cut; a sweep meets the same fault and drops the content
-                self._policy.preview(one.attributes for _, members in group for one in members)
+                texts = texts_of(one for _, members in group for one in members)
+                self._policy.preview(texts, in_background=known is not None)
             masked.update({trace_id: iter(trace(members)) for trace_id, members in group})
+            self._policy.make_room()
         return [next(masked[record.trace_id]) for record in records]
 
     def _or(self, data: Any, fallback: Any) -> Any:
@@ -129,72 +144,3 @@ class Masker:
 def _why(error: Exception) -> str:
     """Only the error's type: its message may quote the content."""
     return f"masking failed ({type(error).__name__})"
-
-
-class _Listing:
-    """Masks the parts of one record, and lists what was replaced in each."""
-
-    def __init__(self, sweep: Sweep) -> None:
-        self._sweep = sweep
-        self.entries: dict[Masked, None] = {}
-        sweep.replaced.clear()
-
-    def part(self, data: T, where: str) -> T:
-        masked: T = self._sweep.value(data)
-        if self._sweep.replaced:
-            self._note(where)
-        return masked
-
-    def attributes(self, values: Attributes, prefix: str = "") -> Attributes:
-        masked, changed, is_personal = {}, False, self._sweep.is_personal
-        for name, item in values.items():
-            new_name, new_item = self._sweep.member(values, name, joined_value(name, item, is_personal))
-            masked[new_name] = new_item
-            if self._sweep.replaced:
-                changed = True
-                self._note(encodable(prefix + new_name))
-        return masked if changed else values
-
-    def _note(self, where: str) -> None:
-        self.entries.update({Masked(kind, stand_in, where): None for kind, stand_in in self._sweep.replaced})
-        self._sweep.replaced.clear()
-
-    def added_to(self, values: Attributes) -> Attributes:
-        earlier: list[Masked] = []
-        with suppress(msgspec.DecodeError, TypeError, UnicodeError):
-            earlier = msgspec.json.decode(values.get(attributes.MASKED, "[]"), type=list[Masked])
-        listed = list(dict.fromkeys([*earlier, *self.entries]))
-        return {**values, attributes.MASKED: msgspec.json.encode(listed).decode()}
-
-
-def _span(sweep: Sweep, span: Span) -> Span:
-    listing = _Listing(sweep)
-    masked = replace(
-        span,
-        name=listing.part(span.name, "name"),
-        attributes=listing.attributes(span.attributes),
-        status_message=span.status_message and listing.part(span.status_message, "status_message"),
-        events=[
-            Event(
-                listing.part(one.name, "events"), one.time_ns, listing.attributes(one.attributes, "events.")
-            )
-            for one in span.events and joined_events(span.events, sweep.is_personal)
-        ],
-        links=[replace(one, attributes=listing.attributes(one.attributes, "links.")) for one in span.links],
-        resource=listing.part(span.resource, "resource"),
-        scope=listing.part(span.scope, "scope"),
-    )
-    return replace(masked, attributes=listing.added_to(masked.attributes)) if listing.entries else span
-
-
-def _log(sweep: Sweep, record: LogRecord) -> LogRecord:
-    listing = _Listing(sweep)
-    masked = replace(
-        record,
-        name=listing.part(record.name, "name"),
-        body=listing.part(joined_value("", record.body, sweep.is_personal), "body"),
-        attributes=listing.attributes(record.attributes),
-        resource=listing.part(record.resource, "resource"),
-        scope=listing.part(record.scope, "scope"),
-    )
-    return replace(masked, attributes=listing.added_to(masked.attributes)) if listing.entries else record

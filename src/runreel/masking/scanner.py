@@ -1,19 +1,20 @@
-"""Choose the detectors that a text needs, in one RE2 pass and one over its words.
+"""Look at texts once: RE2 shows which detectors each needs, and its words show its names.
 
 RE2 builds its automaton as texts lead into it, and for long lists of words that costs far more than the
 search. So the first parts of triggers are tried on their own, and the other parts only where they can matter.
 """
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from importlib.util import find_spec
+from typing import NamedTuple
 
 import re2
 
-from runreel.masking import escapes
+from runreel.masking import escapes, streams
 from runreel.masking.detectors import (
     Detector,
+    Hit,
     assignments,
     births,
     dictated,
@@ -31,18 +32,27 @@ from runreel.masking.rules import Fields, Rules
 # Of hits with the same extent, the first wins.
 _FAMILIES = (emails, ibans, network, births, documents, numbers, dictated, secrets)
 _MEMORY = 32 << 20
+_SHORT = 80  # bytes; such texts are first tried all together
+_FEWEST_SIFTED, _MOST_SIFTED = 5_000, 200_000  # bytes at once: enough to pay, and within the CPU's cache
+_WORTH_NUMPY = 500_000  # bytes, after which a process is likely to win back the time of importing it
+_UNSPACED = 2000
 
 
-def _options() -> re2.Options:
-    options = re2.Options()
-    options.max_mem = _MEMORY
-    return options
+class Scan(NamedTuple):
+    triggered: frozenset[str]  # the patterns of the triggers that the text has in full
+    names: Sequence[Hit]  # in the text as `escapes.glance` shows it
+
+
+QUIET = Scan(frozenset(), ())
+"""Of a text that needs no masking, unless its field or its run says so."""
 
 
 class _Patterns:
     def __init__(self, patterns: Iterable[str]) -> None:
         self._patterns = list(dict.fromkeys(["^", *patterns]))
-        self._set = re2.Set.SearchSet(_options())
+        options = re2.Options()
+        options.max_mem = _MEMORY
+        self._set = re2.Set.SearchSet(options)
         for pattern in self._patterns:
             self._set.Add(pattern)
         self._set.Compile()
@@ -50,7 +60,7 @@ class _Patterns:
     def found_in(self, text: bytes) -> frozenset[str]:
         if not (matched := self._set.Match(text)):  # "^" always matches, and RE2 reports failure as no match
             raise MemoryError("RE2 could not scan the text")
-        return frozenset(map(self._patterns.__getitem__, matched))
+        return frozenset(map(self._patterns.__getitem__, matched)) if len(matched) > 1 else QUIET.triggered
 
 
 class Scanner:
@@ -58,47 +68,77 @@ class Scanner:
         self._detectors = [detector for family in _FAMILIES for detector in family.DETECTORS]
         self._detectors.append(assignments.detector(fields))
         self._detectors += [patterns.detector(name, pattern) for name, pattern in rules.patterns.items()]
-        self._detectors.append(finder.DETECTOR)
-        self.cues = {cue for detector in self._detectors for cue in detector.cues}
-        triggers = [(escapes.TRIGGER,), *(parts for one in self._detectors for parts in one.triggers)]
-        self._first = _Patterns(parts[0] for parts in triggers if parts)
-        self._others = _Patterns(part for parts in triggers for part in parts[1:])
-        self._inconclusive = {parts[0] for parts in triggers if len(parts) > 1}
-        first = dict.fromkeys(f"(?:{parts[0] if parts else ''})" for parts in triggers)
-        self._any = re2.compile("|".join(first).encode(), _options())
-        self._choose = lru_cache(maxsize=1024)(self._chosen)
+        self._triggers = [(escapes.TRIGGER,), (streams.TRIGGER,)]
+        self._triggers += [parts for one in self._detectors for parts in one.triggers]
+        self._first = _Patterns(parts[0] for parts in self._triggers)
+        self._others = _Patterns(part for parts in self._triggers for part in parts[1:])
+        self._inconclusive = {parts[0] for parts in self._triggers if len(parts) > 1}
+        self._whole = lru_cache(maxsize=1024)(self._whole_triggers)
+        self.detectors = lru_cache(maxsize=1024)(self._chosen)
+        self._until_numpy = _WORTH_NUMPY if find_spec("numpy") else float("inf")
 
-    def clean(self, texts: list[str]) -> Iterator[str]:
-        """Those of `texts` that surely trigger nothing, found with one call to RE2 per suspect text.
+    def scan(self, text: str, *, nameless: bool = False) -> Scan:
+        glance = escapes.glance(text)
+        triggered = self._triggered(glance.encode(errors="replace"))
+        names = () if nameless else finder.find(glance)
+        return Scan(triggered, names) if triggered or names else QUIET
 
-        Each call gives up the GIL, and a background thread waits milliseconds to win it back from a busy
-        application. Hence one search over many texts.
+    def scan_all(self, texts: list[str], *, in_background: bool) -> list[Scan]:
+        """The same as scanning each, in less time.
+
+        Each call to RE2 or numpy gives up the GIL, and a background thread waits milliseconds to win it back
+        from a busy application. So short texts share a call, and such a thread does without numpy.
         """
-        glances = {text: one for text in texts if not finder.present(one := escapes.glance(text))}
-        texts = list(glances)
-        parts = [b"\n%b\n" % glance.encode(errors="replace") for glance in glances.values()]
-        starts, joined = [0, *accumulate(map(len, parts))], b"".join(parts)
-        index = 0
-        while index < len(texts) and (match := self._any.search(joined, starts[index])):
-            suspect = bisect_right(starts, match.start()) - 1
-            yield from texts[index:suspect]
-            index = suspect + 1
-        yield from texts[index:]
+        glances = [escapes.glance(text) if "\\" in text else text for text in texts]
+        parts = [glance.encode(errors="replace") for glance in glances]
+        names = dict(self._names(glances, parts, in_background=in_background))
+        least = 0 if self._triggered(b"\n".join([part for part in parts if len(part) < _SHORT])) else _SHORT
+        scans = [QUIET] * len(texts)
+        for index, part in enumerate(parts):
+            triggered = self._triggered(part) if len(part) >= least else QUIET.triggered
+            if triggered or names.get(index):
+                scans[index] = Scan(triggered, names.get(index, ()))
+        return scans
 
-    def scan(self, text: str, cue: str) -> tuple[list[Detector], bool]:
-        """The detectors that may find something in `text`, and whether its escapes may hide more."""
-        encoded = text.encode(errors="replace")
-        seen = self._first.found_in(encoded)
+    def _names(
+        self, texts: list[str], parts: list[bytes], *, in_background: bool
+    ) -> Iterator[tuple[int, list[Hit]]]:
+        size = 0 if in_background else sum(map(len, parts))
+        self._until_numpy -= size
+        if size < _FEWEST_SIFTED or self._until_numpy > 0:
+            yield from enumerate(map(finder.find, texts))
+            return
+        from runreel.masking.names import sieve
+
+        first, size, sifted = 0, 0, []
+        for index, part in enumerate(parts):
+            if len(part) > _UNSPACED and not _is_spaced(part):  # its random letters would all be new words
+                yield index, finder.find(texts[index])
+                part = b""
+            sifted.append(part)
+            size += len(part)
+            if size > _MOST_SIFTED or index == len(parts) - 1:
+                for place, seeds in sieve.seeds(sifted).items():
+                    yield first + place, finder.find(texts[first + place], seeds)
+                first, size, sifted = index + 1, 0, []
+
+    def _triggered(self, text: bytes) -> frozenset[str]:
+        if not (seen := self._first.found_in(text)):
+            return seen
         if not seen.isdisjoint(self._inconclusive):
-            seen |= self._others.found_in(encoded)
-        return self._choose(seen, cue, finder.present(text))
+            seen |= self._others.found_in(text)
+        return self._whole(seen)
 
-    def _chosen(self, seen: frozenset[str], cue: str, named: bool) -> tuple[list[Detector], bool]:
-        chosen = [
-            detector
-            for detector in self._detectors
-            if cue in detector.cues
-            or (named and detector is finder.DETECTOR)
-            or any(map(seen.issuperset, detector.triggers))
+    def _whole_triggers(self, seen: frozenset[str]) -> frozenset[str]:
+        return frozenset(part for parts in self._triggers if seen.issuperset(parts) for part in parts)
+
+    def _chosen(self, triggered: frozenset[str], cue: str) -> list[Detector]:
+        """The detectors that may find something in a text, given the treatment of its field."""
+        return [
+            one for one in self._detectors if cue in one.cues or any(map(triggered.issuperset, one.triggers))
         ]
-        return chosen, escapes.TRIGGER in seen
+
+
+def _is_spaced(text: bytes) -> bool:
+    starts = range(0, len(text) - _UNSPACED, _UNSPACED)
+    return all(text.find(b" ", start, start + _UNSPACED) >= 0 for start in starts)

@@ -16,7 +16,7 @@ from runreel.model import Event, LogRecord
 
 IsPersonal = Callable[[str], bool]
 
-_DELTA = '"delta"'
+TRIGGER = _DELTA = '"delta"'
 _MEMBER = re.compile(
     r'"(index|delta|content|text|thinking|reasoning_content|arguments|partial_json)"\s*+:\s*+'
     r'(?:"((?:[^"\\]|\\.)*+)"|(\d++))?'

@@ -1,18 +1,24 @@
 """One pass over the data of one trace. Whatever needs no change is returned as the same object."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from runreel.masking import escapes, json_text
-from runreel.masking.detectors import Context, Detector, Hit, numbers
-from runreel.masking.escapes import Edit, Unescaped
+from runreel.masking import escapes, hits, json_text
+from runreel.masking.detectors import Context, Hit, numbers
+from runreel.masking.escapes import Edit
 from runreel.masking.json_text import Members
 from runreel.masking.known import Known, kind_of
+from runreel.masking.names import finder, remembered
 from runreel.masking.policy import Done, Policy
 from runreel.masking.rules import HEADERS, Treatment
+from runreel.masking.scanner import QUIET, Scan
 
 _WHOLE = frozenset(("dropped", "secret", "token", "pseudonym"))
-_DEEPEST_ESCAPE = 6
+_LEAST_PERSONAL = 10**6  # of numbers
+_MOST_SEARCHES = 100
+_SPACED = re.compile(r"[^ \n]{0,40}+ [^\n]")
+_ODD_ESCAPE = re.compile(r'\\[^n"]')
 _MEDIA = re.compile(r"(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{256,}+={0,2}")
 _WORD = re.compile(r"\s*(?:[^\W\d_]{1,15}|\S{1,5})\s*")  # a model's token, not a credential
 _SCHEMA_KEYS = frozenset(("anyOf", "oneOf", "allOf", "$ref", "enum"))
@@ -31,27 +37,57 @@ def _is_schema(data: Any) -> bool:
 
 
 class Sweep:
-    def __init__(self, policy: Policy, known: Known, *, again: bool = False) -> None:
+    def __init__(self, policy: Policy, known: Known, mentions: set[str] | None = None) -> None:
+        """`mentions` are the words in which a first sweep left the run's names."""
         self.replaced: list[tuple[str, str]] = []  # kinds and stand-ins, in order
         self._policy = policy
         self._known = known
         self._literals = known.literal_finder()
-        self._names = known.names if again and known.names else None  # a first sweep looks at its end
-        self._results: list[str] = []
+        self._mentions = mentions
         self._known_numbers = len(known.numbers)
+        self._nameless = False  # inside JSON text that has no names
+        self._results: list[str] = []
         self._passed_over: list[str] = []
         self._edits: dict[tuple[str, str], list[Edit]] = {}
         self._done: dict[tuple[str, str], Done] = {}
         self._noted: list[tuple[str, str, str]] = []
 
-    def is_outdated(self) -> bool:
-        """Whether something was learnt that this sweep may have left unmasked before it knew."""
-        if self._known.literal_finder() is not self._literals:
-            return True
-        if self._known.names and self._known.names.may_be_in("\n".join(set(self._results))):
-            return True
-        numbers = self._known.numbers
-        return len(numbers) > self._known_numbers and any(number in numbers for number in self._passed_over)
+    def second(self) -> "Sweep | None":
+        """Another sweep, if this one may have left something unmasked before it knew it to be personal."""
+        known, mentions = self._known, None
+        if known.names:
+            mentions = known.names.mentioned_in("\n".join(map(_legible, set(self._results))))
+        outdated = known.literal_finder() is not self._literals or (
+            len(known.numbers) > self._known_numbers
+            and not known.numbers.keys().isdisjoint(self._passed_over)
+        )
+        return Sweep(self._policy, known, mentions) if mentions or outdated else None
+
+    def doubtful(self, data: dict[str, Any] | Members) -> list[tuple[str, Any]]:
+        """The members of `data` but for those that are plainly fine, as most are."""
+        if self._literals:
+            return list(data.items())
+        ordinary, scans, mentions = self._policy.ordinary_names, self._policy.scans, self._mentions
+        doubtful = []
+        for name, item in data.items():
+            if name not in ordinary or (mentions and self._may_hold_known(name)):
+                doubtful.append((name, item))
+            elif type(item) is str:
+                if scans.get(item) is not QUIET or (mentions and self._may_hold_known(item)):
+                    doubtful.append((name, item))
+                else:
+                    self._results.append(item)
+            elif type(item) not in (int, float) or item >= _LEAST_PERSONAL:
+                doubtful.append((name, item))
+        return doubtful
+
+    def are_quiet(self, *texts: str) -> bool:
+        """Whether `texts`, which stand in no field, are plainly fine."""
+        for text in texts:
+            if self._policy.scan(text) is not QUIET:
+                return False
+        self._results += texts
+        return not (self._literals or self._mentions) or not self._may_hold_known("\n".join(texts))
 
     def value(self, data: Any, treatment: Treatment = "") -> Any:
         if treatment == "keep" or data is None or data is True or data is False:
@@ -71,12 +107,15 @@ class Sweep:
         return data if all(new is old for new, old in zip(items, data, strict=True)) else items
 
     def _mapping(self, data: dict[str, Any] | Members, inherited: Treatment) -> Any:
-        pairs, changed = Members(), False
-        for name, item in data.items():
+        changes = {}
+        for name, item in self.doubtful(data) if inherited in ("", "plain") else data.items():
             pair = self.member(data, name, item, inherited)
-            changed = changed or pair[0] is not name or pair[1] is not item
-            pairs.append(pair)
-        return data if not changed else pairs if isinstance(data, Members) else dict(pairs)
+            if pair[0] is not name or pair[1] is not item:
+                changes[name, id(item)] = pair  # JSON text may repeat a name
+        if not changes:
+            return data
+        pairs = Members(changes.get((name, id(item)), (name, item)) for name, item in data.items())
+        return pairs if isinstance(data, Members) else dict(pairs)
 
     def member(
         self, data: dict[str, Any] | Members, name: str, item: Any, inherited: Treatment = ""
@@ -96,15 +135,22 @@ class Sweep:
                 treatment = "secret"
         if treatment in ("name", "birth_date") and _is_schema(item):
             treatment = ""
-        return self._text(name, "") if isinstance(name, str) else self.value(name), self.value(
-            item, treatment
-        )
+        return self._name(name), self.value(item, treatment)
+
+    def _name(self, name: Any) -> Any:
+        if not isinstance(name, str):
+            return self.value(name)
+        masked = self._text(name, "")
+        self._policy.note_name(name)
+        return masked
 
     def _number(self, number: float, treatment: Treatment) -> Any:
         if treatment == "token":
             return number
         whole = isinstance(number, int) or number.is_integer()
-        if treatment not in _WHOLE and not (whole and number >= (1000 if self._literals else 10**6)):
+        if treatment not in _WHOLE and not (
+            whole and number >= (1000 if self._literals else _LEAST_PERSONAL)
+        ):
             return number
         text = str(int(number) if whole else number)
         masked = self.value(text, treatment)
@@ -153,32 +199,33 @@ class Sweep:
         return masked != text
 
     def _text(self, text: str, cue: Treatment) -> str:
-        memo = self._policy.clean.get(text)
-        if memo and memo[0] == cue and not (memo[1] or self._literals or self._names):
-            return text
-        special = self._may_hold_known(text)
-        if memo and memo[0] == cue and not special and self._still_passes(memo[1]):
+        scan = self._policy.scan(text, nameless=self._nameless)
+        special = bool(self._literals or self._mentions) and self._may_hold_known(text)
+        if scan is QUIET and not special and cue in ("", "plain"):
             return text
         done = self._done.get((text, cue))
         if not done and not special:
-            done = self._policy.masked.get((text, cue))
+            done = self._policy.done.get((text, cue))
             done = done if done and self._still_passes(done.passed_over) and self._agrees(done) else None
         if done:
             for kind, value, stand_in in done.replaced:
                 self._note(kind, value, stand_in)
-        elif not (done := self._mask(text, cue, special=special)):
+        else:
+            done = self._mask(text, scan, cue, special=special)
+        if not done.edits:
             return text
         self._edits[text, done.text] = done.edits
         return done.text
 
     def _may_hold_known(self, text: str) -> bool:
-        if self._literals and (
-            self._literals.may_be_in(escapes.glance(text)) or escapes.may_hide_letters(text)
-        ):
+        glance = escapes.glance(text)
+        if self._literals and self._literals.may_be_in(glance):
             return True
-        return bool(self._names and self._names.may_be_in(text))
+        mentions = self._mentions or ()
+        many = len(mentions) > _MOST_SEARCHES
+        return many or any(map(glance.__contains__, mentions)) or escapes.may_hide_letters(glance)
 
-    def _still_passes(self, passed_over: tuple[str, ...]) -> bool:
+    def _still_passes(self, passed_over: list[str]) -> bool:
         if not self._known.numbers.keys().isdisjoint(passed_over):
             return False
         self._passed_over += passed_over
@@ -191,76 +238,71 @@ class Sweep:
             known.get(numbers.identity(value), kind) == kind for kind, value, _ in done.replaced
         )
 
-    def _mask(self, text: str, cue: Treatment, *, special: bool) -> Done | None:
+    def _mask(self, text: str, scan: Scan, cue: Treatment, *, special: bool) -> Done:
         passed, noted = len(self._passed_over), len(self._noted)
         general = not (special or self._known.numbers)  # the result owes nothing to this run
-        edits = self._text_edits(text, cue, special=special)
-        passed_over = tuple(self._passed_over[passed:])
-        if not edits:
-            self._policy.note_clean(text, cue, passed_over)
-            return None
-        done = self._done[text, cue] = Done(
-            escapes.apply(text, edits), edits, self._noted[noted:], passed_over
-        )
-        if general:
-            self._policy.note_masked(text, cue, done)
+        edits = self._name_edits(text, scan, cue)
+        if edits is None:
+            edits = self._all_edits(text, scan, cue)
+        done = Done(escapes.apply(text, edits), edits, self._noted[noted:], self._passed_over[passed:])
+        if edits:
+            self._done[text, cue] = done
+        if general or not edits:
+            self._policy.note_done(text, cue, done)
         return done
 
-    def _text_edits(self, text: str, cue: Treatment, *, special: bool) -> list[Edit]:
-        detectors, escaped = self._policy.scanner.scan(escapes.glance(text), cue)
-        if not (detectors or escaped or special):
-            return []
+    def _name_edits(self, text: str, scan: Scan, cue: Treatment) -> list[Edit] | None:
+        """The edits of a text that has only names to mask, if decoding it as JSON could not change them."""
+        if scan.triggered or self._literals or self._policy.keeps_fields or cue not in ("", "plain"):
+            return None
+        if "\\" in text and _ODD_ESCAPE.search(text):
+            return None
+        flat, names = finder.flattened(text), scan.names
+        if self._mentions:
+            names = sorted({*names, *remembered.find(flat, self._mentions)})
+        for start, end, _ in names:  # a string without a space may be an id
+            if not _SPACED.match(flat, end) and flat[start - 1 : start] != " ":
+                return None
+        edits = []
+        for start, end, kind in names:
+            if (stand_in := self._stand_in(kind, value := text[start:end])) is not value:
+                edits.append(Edit(start, end, stand_in))
+        return edits
+
+    def _all_edits(self, text: str, scan: Scan, cue: Treatment) -> list[Edit]:
         if (data := json_text.parse(text)) is not None:
-            results = len(self._results)
-            masked = self.value(data, cue)
+            results, nameless = len(self._results), self._nameless
+            self._nameless = not scan.names and escapes.TRIGGER not in scan.triggered
+            try:
+                masked = self.value(data, cue)
+            finally:
+                self._nameless = nameless
             del self._results[results:]  # the whole text follows
             return [] if masked is data else list(json_text.edits(text, data, masked, self._edits))
         if _MEDIA.fullmatch(text):
             return []
         edits: list[Edit] = []
-        reached = 0
         context = Context(cue, self._known.numbers, self._passed_over)
-        found = self._find(text, detectors, context, _DEEPEST_ESCAPE)
-        for hit, views in sorted(found, key=_order):
-            start, end = _in_source(hit.start, views), _in_source(hit.end, views)
-            if start < reached:
-                continue
-            reached = end
-            value = (views[0].text if views else text)[hit.start : hit.end]
-            if (stand_in := self._stand_in(hit.kind, value)) is not value:
-                for edit in escapes.narrow(hit.start, value, stand_in):
-                    edits.append(Edit(_in_source(edit.start, views), _in_source(edit.end, views), edit.text))
+        for found in hits.find(
+            text, scan, self._policy.scanner, context, lambda one: self._known_in(one, cue)
+        ):
+            if (stand_in := self._stand_in(found.hit.kind, found.value)) is not found.value:
+                edits += found.edits(stand_in)
         return edits
 
-    def _find(self, text: str, detectors: list[Detector], context: Context, depth: int) -> "list[_Found]":
-        found: list[_Found] = []
-        if depth and escapes.has_escapes(text):
-            view = Unescaped(text, escapes.IN_TEXT)
-            inner, _ = self._policy.scanner.scan(view.text, context.cue)
-            found = [(hit, (*views, view)) for hit, views in self._find(view.text, inner, context, depth - 1)]
-            detectors = [detector for detector in detectors if detector.verbatim]
-        found += [(hit, ()) for detector in detectors for hit in detector.find(text, context)]
+    def _known_in(self, text: str, cue: Treatment) -> Iterator[Hit]:
         if self._literals and self._literals.may_be_in(text):
-            found += [(hit, ()) for hit in self._literals.find(text)]
-        if self._names and (context.cue != "plain" or " " in text):
-            found += [(hit, ()) for hit in self._names.find(text)]
-        return found
+            yield from self._literals.find(text)
+        if self._mentions and (cue != "plain" or " " in text):
+            yield from remembered.find(text, self._mentions)
 
 
-_Found = tuple[Hit, tuple[Unescaped, ...]]
-"""A hit, and the views that lead from the text it was found in back to the source."""
-
-
-def _in_source(place: int, views: tuple[Unescaped, ...]) -> int:
-    for view in views:
-        place = view.source_place(place)
-    return place
-
-
-def _order(found: _Found) -> tuple[int, int]:
-    """From left to right; of hits that start together, the longest."""
-    hit, views = found
-    return _in_source(hit.start, views), -_in_source(hit.end, views)
+def _legible(text: str) -> str:
+    """`text` without the escapes that could hide a word or its edges."""
+    text = escapes.glance(text)
+    if escapes.may_hide_letters(text):
+        return "\n".join(finder.flattened(view.text) for view in escapes.layers(text))
+    return finder.flattened(text) if "\\" in text else text
 
 
 def _is_header(name: Any) -> bool:

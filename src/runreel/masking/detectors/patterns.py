@@ -49,7 +49,7 @@ def _triggers(pattern: str) -> tuple[tuple[str, ...], ...]:
     If it can match a character that JSON escapes, any such escape triggers it too.
     """
     if r"\Q" in pattern:
-        return ((),)
+        return (("(?s).",),)
     loose = _TOKEN.sub(lambda token: "(?:)" if token[0] in _ANCHORS else token[0], pattern)
     escapable = any(_ESCAPABLE.search(token) for token in _TOKEN.findall(pattern))
     return ((loose,), (r"\\",)) if escapable else ((loose,),)

@@ -1,13 +1,18 @@
 """What the words around a candidate say about it."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 _TITLES = "mr mrs ms mx miss dr prof mister madam господин госпожа гражданин гражданка"
+_QUALIFIERS = (
+    "my his her your first last middle full given family maiden customer client patient мое моё на по"
+)
 _LABELS = "фио фамилия отчество surname patronymic cardholder"
 INTRODUCING = frozenset(f"{_TITLES} {_LABELS} name зовут имя имени атым есімім тегім жөні".split())
 """An introduction has one of these among its first three words."""
+QUALIFIED = ("name", "имя", "имени")
+QUALIFIERS = frozenset(_QUALIFIERS.split())
+"""Each of `QUALIFIED` introduces a name only after one of these."""
 
 _WORD_START = re.compile(r"\b\w")
 _INTRODUCTION = re.compile(
@@ -63,17 +68,17 @@ _AFTER = re.compile(
     r"| [a-z]{3,}ed\b| [а-я]{2,}[аеиуыя](?:л|ла|лся|лась)\b)"
 )
 _WEIGHTS = {"thing": -100, "moderate": 2, "weak": 1, "place": -1, None: 0}
+# The cues of several words above, by the word that is next to the name.
+_ENDING_PHRASES = {"is": 1, **dict.fromkeys(("you", "by", "am", "m", "me", "to", "with", "name", "я"), 2)}
+_OPENING_PHRASES = {"s": 1, **dict.fromkeys(("was", "and", "is"), 2)}
 
 
-def introductions(text: str, word: str) -> Iterator[re.Match[str]]:
-    """The introductions in `text` that hold `word`, which is one of `INTRODUCING`."""
-    place = text.find(word)
-    while place >= 0:
-        for start in _WORD_START.finditer(text, max(0, place - len("his middle ")), place + 1):
-            if (cue := _INTRODUCTION.match(text, start.start())) and cue.end() > place:
-                yield cue
-                break
-        place = text.find(word, place + len(word))
+def introduction(text: str, place: int) -> re.Match[str] | None:
+    """The introduction that holds the word at `place`, which is one of `INTRODUCING`."""
+    for start in _WORD_START.finditer(text, max(0, place - len("his middle ")), place + 1):
+        if (cue := _INTRODUCTION.match(text, start.start())) and cue.end() > place:
+            return cue
+    return None
 
 
 def before(text: str, start: int) -> int:
@@ -91,3 +96,13 @@ def _weigh(backwards: str) -> int:
 def after(text: str, end: int) -> int:
     cue = _AFTER.match(text, end)
     return _WEIGHTS[cue.lastgroup] if cue else 0
+
+
+def most_before(word: str) -> int:
+    """The greatest weight of any words that end with `word`."""
+    return max(_ENDING_PHRASES.get(word.lower(), 0), before(f"{word} ", len(word) + 1))
+
+
+def most_after(word: str) -> int:
+    """The greatest weight of any words that begin with `word`."""
+    return max(_OPENING_PHRASES.get(word, 0), after(f" {word}", 0), after(f", {word}", 0))

@@ -5,20 +5,22 @@ inside a JSON document, and a paragraph that was seen before costs one look-up.
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from runreel.masking.detectors.detector import Context, Detector, Hit
-from runreel.masking.names import cues
-from runreel.masking.names.lexicon import SURE, WORD, Word, is_coined, is_not_a_person, look_up, seeds
+from runreel.masking.detectors.detector import Hit
+from runreel.masking.names import cues, lexicon
+from runreel.masking.names.lexicon import SURE, WORD, Extent, Word, is_coined, is_not_a_person, look_up
 from runreel.masking.names.morphology import PATRONYMIC, is_cyrillic
 
-_LONGEST_SEGMENT = 4000
+_LONGEST_REMEMBERED = 4000
 _MOST_WORDS = 5
-_PIECE = re.compile(r".{1,3500}[^.]{0,400}[^ ]{0,100}")
-_PARTICLE = r"(?:(?:van|von|der|den|ten|ter|de|del|della|di|da|dos|du|la|le|bin|ibn) |(?i:al|el)-|[ODd]['’])"
+_PARTICLES = "van|von|der|den|ten|ter|de|del|della|di|da|dos|du|la|le|bin|ibn"
+_LINKS = frozenset(f"{_PARTICLES}|al|el|d".split("|"))
+_PARTICLE = rf"(?:(?:{_PARTICLES}) |(?i:al|el)-|[ODd]['’])"
 _NEXT = re.compile(
     rf"(?:[-+]|[ \xa0]{{1,2}}(?P<initial>[A-ZА-ЯÀ-Þ]\.? ){{0,2}}{_PARTICLE}{{0,2}})(?P<word>{WORD.pattern})"
 )
@@ -34,11 +36,9 @@ _LISTED_WITH = re.compile(r", |,? (?:and|or|&|и|және) ")
 _ESCAPED_END, _ESCAPED_TAB = re.compile(r'\\[nr"]'), re.compile(r"\\t")
 _NAME_FIELD = re.compile(r"(?:[^\W\d_]|[\s\u0300-\u036f.,'’-]){1,200}")
 
-_Span = tuple[int, int]
-
 
 class _Run(NamedTuple):
-    words: list[_Span]
+    words: list[Extent]
     weight: int
 
 
@@ -121,7 +121,7 @@ def _run(text: str, start: int, end: int, *, introduced: bool) -> _Run:
     return _Run(spans, weight)
 
 
-def _could_be_foreign(text: str, spans: list[_Span]) -> bool:
+def _could_be_foreign(text: str, spans: list[Extent]) -> bool:
     """Two words of no dictionary are a name, unless they begin a title or are a brand in Cyrillic text."""
     start, end = spans[0][0], spans[-1][1]
     if _CAPITALISED.match(text, end) or _CYRILLIC.search(text, max(0, start - 40), end + 40):
@@ -129,7 +129,7 @@ def _could_be_foreign(text: str, spans: list[_Span]) -> bool:
     return not any(is_coined(text[slice(*span)]) for span in spans)
 
 
-def _unknown_word(text: str, start: int, first: str, words: list[Word]) -> _Span | None:
+def _unknown_word(text: str, start: int, first: str, words: list[Word]) -> Extent | None:
     """The Cyrillic word before a given name or a patronymic, if its place shows that it is a name too."""
     if text[start - 1 : start] != " ":
         return None
@@ -142,51 +142,70 @@ def _unknown_word(text: str, start: int, first: str, words: list[Word]) -> _Span
     return (begin, start - 1) if fits and not cues.before(text, start) else None
 
 
-def _introduced(text: str, found: set[str]) -> Iterator[_Span]:
-    """The words that a title, a label or initials declare to be names."""
-    if any(len(word) == 1 and f"{word}." in text for word in found):
-        for match in _BESIDE_INITIALS.finditer(text):
-            span = match.span(match.lastindex or 0)
-            if look_up(match[match.lastindex or 0]).role != "never" and not any(
-                cues.before(text, place) < -1 for place in (match.start(), span[1] + 1)
-            ):
-                yield span
-    introducing = [word for word in found if word.lower() in cues.INTRODUCING]
-    for cue in (cue for word in introducing for cue in cues.introductions(text, word)):
-        if not (word := WORD.match(text, cue.end())) or _CODE_AFTER.match(text, word.end()):
-            continue
-        role, weight = look_up(word[0])
-        if word[0].islower():
-            fits = weight > 1 or (weight and role == "given") or (cue["own"] and role != "common")
-        elif cue["title"]:
-            fits = cue["title"] != "MS" and (cue["title"] not in ("ms", "miss") or weight > 1)
-        else:
-            fits = role != "common" or cue["own"]
-        if fits and role != "never":
-            yield word.span()
+def is_initial(word: str) -> bool:
+    return len(word) == 1 and word.isupper()
 
 
-def _places(text: str, words: set[str]) -> Iterator[_Span]:
-    for word in words:
-        start = text.find(word) if look_up(word).weight else -1
-        while start >= 0:
-            end = start + len(word)
-            if _stands_alone(text, start, end):
-                yield start, end
-            start = text.find(word, end)
+def may_continue(word: str) -> bool:
+    """Whether `word` can be the next of a name that is neither introduced nor begins with a sure given name."""
+    role, weight = look_up(word)
+    linking = is_initial(word) or word.lower() in _LINKS
+    return bool(weight) or linking or (role == "unknown" and not word.islower())
 
 
-@lru_cache(maxsize=4096)
-def _in_segment(text: str) -> tuple[_Span, ...]:
-    if (len(text) > 200 and " " not in text) or not (found := seeds(text)):
-        return ()
-    introduced = set(_introduced(text, found))
+def _beside_initials(text: str) -> Iterator[Extent]:
+    for match in _BESIDE_INITIALS.finditer(text):
+        span = match.span(match.lastindex or 0)
+        if look_up(match[match.lastindex or 0]).role != "never" and not any(
+            cues.before(text, place) < -1 for place in (match.start(), span[1] + 1)
+        ):
+            yield span
+
+
+def _introduced(text: str, place: int) -> Iterator[Extent]:
+    """The word that the title or label at `place` declares to be a name."""
+    cue = cues.introduction(text, place)
+    if not cue or not (word := WORD.match(text, cue.end())) or _CODE_AFTER.match(text, word.end()):
+        return
+    role, weight = look_up(word[0])
+    if word[0].islower():
+        fits = weight > 1 or (weight and role == "given") or (cue["own"] and role != "common")
+    elif cue["title"]:
+        fits = cue["title"] != "MS" and (cue["title"] not in ("ms", "miss") or weight > 1)
+    else:
+        fits = role != "common" or cue["own"]
+    if fits and role != "never":
+        yield word.span()
+
+
+def _runs(text: str, seeds: Iterable[Extent]) -> list[_Run]:
+    starts: set[Extent] = set()
+    introduced: set[Extent] = set()
+    initials = False
+    for start, end in seeds:
+        word = text[start:end]
+        if len(word) == 1:
+            initials = initials or text[end : end + 1] == "."
+        elif word.lower() in cues.INTRODUCING:
+            introduced.update(_introduced(text, start))
+        if look_up(word).weight and _stands_alone(text, start, end):
+            starts.add((start, end))
+    if initials:
+        introduced.update(_beside_initials(text))
     runs: list[_Run] = []
-    for span in sorted({*introduced, *_places(text, found)}):
+    for span in sorted(starts | introduced):
         if not runs or span[0] >= runs[-1].words[-1][1]:
             runs.append(_run(text, *span, introduced=span in introduced))
         elif span in introduced:
             runs[-1] = runs[-1]._replace(weight=SURE)
+    return runs
+
+
+def _names(text: str, seeds: Iterable[Extent]) -> list[Extent]:
+    """The words of the names in one segment."""
+    runs = _runs(text, seeds)
+    if len(runs) == 1:
+        return runs[0].words if runs[0].weight >= SURE else []
     accepted = [run.weight >= SURE for run in runs]
     pairs = [
         (place, place + 1)
@@ -199,29 +218,52 @@ def _in_segment(text: str) -> tuple[_Span, ...]:
     for one, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):  # names are listed with names
         least = 1 if text[runs[other].words[0][0]].isupper() else 2
         accepted[other] |= accepted[one] and runs[other].weight >= least
-    return tuple(word for run, chosen in zip(runs, accepted, strict=True) if chosen for word in run.words)
+    return [word for run, chosen in zip(runs, accepted, strict=True) if chosen for word in run.words]
 
 
-def _segments(text: str) -> list[str]:
-    """Parts that add up to the text, with one character between each two."""
+@lru_cache(maxsize=4096)
+def _in_short_segment(text: str) -> list[Extent]:
+    return _names(text, lexicon.seeds(text))
+
+
+def flattened(text: str) -> str:
+    """`text`, at the same length, with a line end after each segment."""
     if "\\" in text:
         text = _ESCAPED_TAB.sub("  ", _ESCAPED_END.sub(" \n", text))
-    return text.replace('"', "\n").replace("\t", " ").replace("\r", "\n").split("\n")
+    return text.replace('"', "\n").replace("\t", " ").replace("\r", "\n")
 
 
-def _in_long_segment(text: str) -> tuple[_Span, ...]:
-    if len(text) <= _LONGEST_SEGMENT:
-        return _in_segment(text)
-    return tuple(
-        (piece.start() + start, piece.start() + end)
-        for piece in _PIECE.finditer(text)
-        for start, end in _in_segment(piece[0])
-    )
+def _by_segment(flat: str) -> Iterator[tuple[int, list[Extent]]]:
+    offset = 0
+    for segment in flat.split("\n"):
+        short = len(segment) <= _LONGEST_REMEMBERED
+        if found := _in_short_segment(segment) if short else _names(segment, lexicon.seeds(segment)):
+            yield offset, found
+        offset += len(segment) + 1
 
 
-def present(text: str) -> bool:
-    """Whether `text`, which may be a whole JSON document, holds a name."""
-    return any(map(_in_segment if len(text) <= _LONGEST_SEGMENT else _in_long_segment, _segments(text)))
+def _by_seeds(flat: str, seeds: list[Extent]) -> Iterator[tuple[int, list[Extent]]]:
+    done = 0
+    while done < len(seeds):
+        offset, end = flat.rfind("\n", 0, seeds[done][0]) + 1, flat.find("\n", seeds[done][0])
+        segment = flat[offset:end]
+        own = seeds[done : bisect_left(seeds, (end,), done)]
+        done += len(own)
+        if lexicon.is_prose(segment) and (
+            found := _names(segment, [(start - offset, end - offset) for start, end in own])
+        ):
+            yield offset, found
+
+
+def find(text: str, seeds: list[Extent] | None = None) -> list[Hit]:
+    """The names in `text`, which may be a whole JSON document. `sieve` may have found its `seeds`."""
+    flat = flattened(text)
+    hits: list[Hit] = []
+    for offset, found in _by_segment(flat) if seeds is None else _by_seeds(flat + "\n", sorted(seeds)):
+        quoted = found[0][0] == 0 and text[offset - 1 : offset] == '"'
+        if not (quoted and cues.before(flat, offset - 1) < -1):
+            hits += [Hit(offset + start, offset + end, "name") for start, end in found]
+    return hits
 
 
 def in_field(text: str, start: int, end: int) -> list[Hit]:
@@ -232,19 +274,3 @@ def in_field(text: str, start: int, end: int) -> list[Hit]:
     if len(words) > 8 or all(look_up(word[0]).role == "never" and word[0].isascii() for word in words):
         return []
     return [Hit(*word.span(), "name") for word in words if len(word[0]) > 1]
-
-
-def find(text: str, context: Context) -> Iterator[Hit]:
-    if context.cue == "name" and (hits := in_field(text, 0, len(text))):
-        yield from hits
-    elif context.cue != "plain" or " " in text:
-        offset = 0
-        for segment in _segments(text):
-            spans = _in_long_segment(segment)
-            quoted_thing = spans and spans[0][0] == 0 and cues.before(text, offset) < -1
-            if not (quoted_thing and text[offset - 1] == '"'):
-                yield from (Hit(offset + start, offset + end, "name") for start, end in spans)
-            offset += len(segment) + 1
-
-
-DETECTOR = Detector(find, (), cues=("name",))

@@ -1,6 +1,7 @@
 """What one word, without its neighbours, says about being a name."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import filterfalse
@@ -15,7 +16,15 @@ SURE = 3
 
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f])*+")
 
+Extent = tuple[int, int]
+
 _LONGEST = 32
+LONGEST_TOKEN = 4 * _LONGEST
+"""In bytes. A token is a run of ASCII letters and other scripts' bytes, so it may hold several words."""
+
+_LETTER = re.compile(r"[^\W\d_]|[\u0300-\u036f]")
+_PIECE_LENGTH = 4000
+_PIECE = re.compile(".{1,3500}[^ ]{0,500}")
 _REMEMBERED = 150_000
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256))
 _DERIVED = re.compile(
@@ -150,22 +159,56 @@ def _is_seed(word: str) -> bool:
     return weight > (word.islower() and (role != "given" or word.isascii()))
 
 
-_harmless: set[bytes] = set()
+def words_in(token: bytes) -> list[str]:
+    text = token.decode(errors="replace")
+    return [text] if text.isalpha() else WORD.findall(text)
+
+
+def tokens(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_SEPARATORS).split()
 
 
 @lru_cache(maxsize=50_000)
-def _seeds_in(token: bytes) -> tuple[str, ...]:
-    text = token.decode(errors="replace")
-    found = tuple(filter(_is_seed, [text] if text.isalpha() else WORD.findall(text)))
-    if not found:
+def seeds_in(token: bytes) -> tuple[str, ...]:
+    """The words of `token` that could begin or introduce a name."""
+    return tuple(filter(_is_seed, words_in(token))) if len(token) <= LONGEST_TOKEN else ()
+
+
+def extents_in(token: bytes, place: int) -> list[Extent]:
+    """Where the seeds of `token` are, if it stands at `place`."""
+    text = token.decode()
+    if text.isalpha():
+        return [(place, place + len(text))]
+    return [(place + start, place + end) for start, end in extents(text, seeds_in(token))]
+
+
+def extents(text: str, words: Iterable[str]) -> Iterator[Extent]:
+    """Where `words` stand in `text` as whole words."""
+    for word in words:
+        start = text.find(word)
+        while start >= 0:
+            end = start + len(word)
+            if not (text[start - 1 : start].isalpha() or _LETTER.match(text, end)):
+                yield start, end
+            start = text.find(word, end)
+
+
+def is_prose(line: str) -> bool:
+    """A long line without a space is encoded data."""
+    return len(line) <= 200 or " " in line
+
+
+_harmless: set[bytes] = set()
+
+
+def seeds(text: str) -> Iterator[Extent]:
+    """Where the seeds of one line are. A word seen before costs one set look-up."""
+    if len(text) > _PIECE_LENGTH:  # each seed is searched for, so a piece bounds the work
+        for piece in _PIECE.finditer(text):
+            yield from ((piece.start() + start, piece.start() + end) for start, end in seeds(piece[0]))
+    elif is_prose(text):
         if len(_harmless) > _REMEMBERED:
             _harmless.clear()
-        _harmless.add(token)
-    return found
-
-
-def seeds(text: str) -> set[str]:
-    """The words of `text` that could begin or introduce a name. A word seen before costs one set look-up."""
-    tokens = text.encode(errors="replace").translate(_SEPARATORS).split()
-    suspects = set(filterfalse(_harmless.__contains__, tokens))
-    return {word for token in suspects if len(token) <= 4 * _LONGEST for word in _seeds_in(token)}
+        suspects = set(filterfalse(_harmless.__contains__, tokens(text)))
+        _harmless.update(filterfalse(seeds_in, suspects))
+        yield from extents(text, {word for token in suspects for word in seeds_in(token)})
