@@ -1,5 +1,6 @@
 """Find the command and run it. Only the chosen command is imported, so help and start-up stay quick."""
 
+import gc
 import importlib
 import io
 import os
@@ -138,4 +139,8 @@ def run(arguments: list[str]) -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every letter
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Looking for cycles among the imported modules, as they load and at exit, is a fifth of a short command.
+    gc.set_threshold(50_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
