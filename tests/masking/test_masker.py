@@ -153,7 +153,15 @@ def test_key_is_made_once_and_kept_private(tmp_path, monkeypatch):
 
 def test_command_masks_lines_and_copies_the_rest(masker, monkeypatch):
     monkeypatch.setenv("RUNREEL_MASKING_KEY", "first key")
-    lines = b"to %s\r\n\n\xff last"
+    lines = b"\xef\xbb\xbfto %s\r\n\n last"
     command = [sys.executable, "-m", "runreel", "mask"]
     done = subprocess.run(command, input=lines % EMAIL.encode(), capture_output=True, check=True)
     assert done.stdout == lines % masker.text(EMAIL).encode()
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1251", 2), ("utf-16", 1), ("utf-16-le", 1)])
+def test_command_refuses_text_that_it_could_not_read(encoding, line):
+    lines = "Hello\nАнна Петрова\n".encode(encoding)
+    done = subprocess.run([sys.executable, "-m", "runreel", "mask"], input=lines, capture_output=True)
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert f"Line {line} of the input is not UTF-8".encode() in done.stderr

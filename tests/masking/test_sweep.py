@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runreel.masking import Masker, Rules
+
 VALUES = ["anna.k@bank.kz", "иван@почта.рф", "+7 (701) 123-45-67", "8 916 123 45 67", "4111 1111 1111 1111"]
 PIECES = [*VALUES, "password=", "phone ", "card ", "account_number: ", "sk-" + "a1" * 10, "4673395", "12"]
 texts = st.lists(st.sampled_from(PIECES) | st.text(' \n"\\,.:-aЖ%4', max_size=3), max_size=6).map(" ".join)
@@ -100,3 +102,19 @@ def test_personal_numbers_stay_numbers(masker):
     numbers = {"phone": 7011234567, "x": 4111111111111111, "account_number": 123456}
     masked = masker.value(numbers)
     assert all(type(masked[name]) is int and masked[name] != numbers[name] for name in numbers)
+
+
+def test_streamed_prose_under_the_name_token_is_text_and_a_credential_is_not(masker):
+    said = {"token": "An extra bag costs 35 EUR."}
+    assert masker.value(said) is said
+    assert masker.text(f"data: {json.dumps(said)}") == f"data: {json.dumps(said)}"
+    assert masker.value({"token": "Write to a@bank.kz"}) == {"token": masker.text("Write to a@bank.kz")}
+    assert "opensesame" not in masker.value({"token": "Bearer opensesame"})["token"]
+
+
+def test_name_in_json_text_follows_the_rule_of_its_field(masker):
+    text = json.dumps({"model": "Jennifer", "signed": "by Margaret Thompson"})
+    assert "Jennifer" in masker.text(text)
+    assert "Thompson" not in masker.text(text)
+    assert Masker(Rules(keep=("signed",)), "key").text(text) == text
+    assert "Sunny" not in masker.value({"customer": json.dumps({"name": "Sunny"})})["customer"]

@@ -55,10 +55,7 @@ def narrow(start: int, old: str, new: str) -> Iterator[Edit]:
 
 
 def may_hide_letters(text: str) -> bool:
-    for sign, pattern in _BY_SIGN.items():
-        if sign in text and pattern.search(text):
-            return True
-    return False
+    return any(sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items())
 
 
 def glance(text: str) -> str:

@@ -38,11 +38,11 @@ class Policy:
         self._characters = 0
         self._short_stand_in = lru_cache(maxsize=4096)(self._stand_in)
 
-    def scan(self, text: str, *, nameless: bool = False) -> Scan:
-        """`nameless` says that `text` is part of one that has no names."""
+    def scan(self, text: str, names: set[str] | None = None) -> Scan:
+        """`names` are those of a text that `text` is part of."""
         if scan := self.scans.get(text):
             return scan
-        if nameless and len(text) > _ENTRY:
+        if names is not None and len(text) > _ENTRY and not any(map(text.__contains__, names)):
             return self.scanner.scan(text, nameless=True)
         self._characters += len(text) + _ENTRY
         return self.scans.setdefault(text, self.scanner.scan(text))

@@ -25,6 +25,11 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True):
                 raise ValueError(f"{name!r} is not a field name. Give its last words, without wildcards")
 
 
+_PIECE = re.compile(
+    r"\s*(?:[^\W\d_]{1,15}|\S{1,5})\s*"
+    r"|(?!\s*(?i:bearer|basic|token|digest) )\s*\S+\s+\S.*",
+    re.DOTALL,
+)
 HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie", "x-api-key", "api-key")
 _BUILT_IN: dict[Treatment, str] = {
     "secret": """authorization cookie cookies api_key api_keys password passwords passwd pwd passphrase
@@ -32,13 +37,13 @@ _BUILT_IN: dict[Treatment, str] = {
         access_token refresh_token auth_token api_token id_token session_token cvv cvv2 cvc pin_code
         пароль құпия_сөз пин_код""",
     "token": "token",
-    "pseudonym": """account_number account_numbers account_no номер_счета номер_счёта шот_нөмірі
+    "pseudonym": """account_number account_numbers account_no acct acct_no acct_number
+        номер_счета номер_счёта шот_нөмірі
         home_address street_address postal_address mailing_address billing_address shipping_address
         delivery_address residential_address registration_address customer_address
         адрес_проживания адрес_регистрации адрес_доставки домашний_адрес""",
     "name": """first_name last_name middle_name full_name given_name family_name maiden_name surname
-        patronymic fio customer_name client_name
-        patient_name person_name contact_name holder_name cardholder
+        patronymic fio customer_name client_name patient_name person_name contact_name holder_name account_holder cardholder
         cardholder_name recipient_name sender_name beneficiary_name applicant_name borrower_name
         employee_name payer_name payee_name фио фамилия отчество имя имя_клиента аты_жөні тегі""",
     "person": "customer patient applicant borrower recipient beneficiary person passenger employee клиент",
@@ -66,6 +71,11 @@ _WORD = re.compile(r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[^\W\d_]+[0-9]*")
 
 def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_model_text(token: str) -> bool:
+    """Whether the value of a field named `token` is a word or more of a model's stream, and no credential."""
+    return bool(_PIECE.fullmatch(token))
 
 
 class Fields:

@@ -11,7 +11,7 @@ from runreel.masking.json_text import Members
 from runreel.masking.known import Known, kind_of
 from runreel.masking.names import finder, remembered
 from runreel.masking.policy import Done, Policy
-from runreel.masking.rules import HEADERS, Treatment
+from runreel.masking.rules import HEADERS, Treatment, is_model_text
 from runreel.masking.scanner import QUIET, Scan
 
 _WHOLE = frozenset(("dropped", "secret", "token", "pseudonym"))
@@ -20,7 +20,6 @@ _MOST_SEARCHES = 100
 _SPACED = re.compile(r"[^ \n]{0,40}+ [^\n]")
 _ODD_ESCAPE = re.compile(r'\\[^n"]')
 _MEDIA = re.compile(r"(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{256,}+={0,2}")
-_WORD = re.compile(r"\s*(?:[^\W\d_]{1,15}|\S{1,5})\s*")  # a model's token, not a credential
 _SCHEMA_KEYS = frozenset(("anyOf", "oneOf", "allOf", "$ref", "enum"))
 _SCHEMA_TYPES = ("string", "integer", "number", "boolean", "object", "array", "null")
 
@@ -45,7 +44,7 @@ class Sweep:
         self._literals = known.literal_finder()
         self._mentions = mentions
         self._known_numbers = len(known.numbers)
-        self._nameless = False  # inside JSON text that has no names
+        self._inner_names: set[str] | None = None  # all that the JSON text around has, if that is known
         self._results: list[str] = []
         self._passed_over: list[str] = []
         self._edits: dict[tuple[str, str], list[Edit]] = {}
@@ -162,8 +161,10 @@ class Sweep:
 
     def _whole(self, value: str, treatment: Treatment) -> str:
         """Mask all of a protected field's value."""
-        if not value.strip() or (treatment == "token" and _WORD.fullmatch(value)):
+        if not value.strip():
             return value
+        if treatment == "token" and is_model_text(value):
+            return self.text(value)
         kind: str = "secret" if treatment == "token" else treatment
         if kind == "pseudonym":  # one value has one stand-in, in a field and in a sentence
             found = numbers.kind_of(value)
@@ -199,7 +200,7 @@ class Sweep:
         return masked != text
 
     def _text(self, text: str, cue: Treatment) -> str:
-        scan = self._policy.scan(text, nameless=self._nameless)
+        scan = self._policy.scan(text, self._inner_names)
         special = bool(self._literals or self._mentions) and self._may_hold_known(text)
         if scan is QUIET and not special and cue in ("", "plain"):
             return text
@@ -271,12 +272,13 @@ class Sweep:
 
     def _all_edits(self, text: str, scan: Scan, cue: Treatment) -> list[Edit]:
         if (data := json_text.parse(text)) is not None:
-            results, nameless = len(self._results), self._nameless
-            self._nameless = not scan.names and escapes.TRIGGER not in scan.triggered
+            results, outer = len(self._results), self._inner_names
+            legible = len(scan.names) < _MOST_SEARCHES and not _ODD_ESCAPE.search(text)
+            self._inner_names = {text[start:end] for start, end, _ in scan.names} if legible else None
             try:
                 masked = self.value(data, cue)
             finally:
-                self._nameless = nameless
+                self._inner_names = outer
             del self._results[results:]  # the whole text follows
             return [] if masked is data else list(json_text.edits(text, data, masked, self._edits))
         if _MEDIA.fullmatch(text):

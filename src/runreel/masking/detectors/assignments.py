@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runreel.masking.detectors.detector import Context, Detector, Hit
 from runreel.masking.names import finder
-from runreel.masking.rules import Fields
+from runreel.masking.rules import Fields, is_model_text
 from runreel.masking.stand_ins import is_number
 
 _SIGN = re.compile(r"""(?<=\w)["']?\]?[ \t]?([:=])[ \t]*+(?:SecretStr\(|b(?=["']))?""")
@@ -34,8 +34,10 @@ def _value(text: str, sign: re.Match[str], name: str, treatment: str) -> tuple[i
     place = sign.end()
     if quoted := _QUOTED.match(text, place):
         start, end = quoted.span(quoted.lastindex or 0)
-        short = treatment == "token" and end - start < 8
-        return None if start == end or short or _TEMPLATE.fullmatch(text, start, end) else (start, end)
+        said = treatment == "token" and (
+            end - start < 8 or (" " in quoted[0] and is_model_text(text[start:end]))
+        )
+        return None if start == end or said or _TEMPLATE.fullmatch(text, start, end) else (start, end)
     if _HEADER.search(name) and _HEADER_VALUE.match(text[place : place + 80]):
         line = _LINE.match(text, place)
         return line.span() if line else None

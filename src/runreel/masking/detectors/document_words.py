@@ -6,8 +6,10 @@ from functools import lru_cache
 from runreel.masking.detectors import numbers
 
 FAR = 240
+_BEFORE_NUMBER = "[ .:#№]{1,4}"
 
 # `<` and `>` stand for the ends of a word, which RE2 knows only in ASCII. Common misspellings count.
+# `~` says that the number must follow at once.
 _WORDS = {
     "iin": r"<(?:иин|бин|жсн|бсн|iin|bin)>|<(?:иин|бин|жсн|бсн)[аеуоіы]|сәйкестендіру"
     r"|(?:индивидуальн|бизнес)[а-я -]{1,5}идентификац|идентификационн[а-я]+ номер",
@@ -21,9 +23,10 @@ _WORDS = {
     r"|военком|приписн|<(?:мед)?пол[ие]с|<[од]мс>|страховк|<внж>|вида? на жительство|куәлі|төлқұжат|pas+port"
     r"|driv[a-z'’]+.licen[sc]e|<dl>|id.card|national.(?:id|insurance)|identity.(?:card|doc)"
     r"|<удостак|<удос>|<свид\.|<свид ?- ?в|о рожд\.|<метрик[аеиу] реб|<енп>|медстрах|воинск|әскери билет"
-    r"|birth.certificate|military.id|residence.permit|(?:policy|insurance|licen[sc]e|id).(?:number|no>)"
+    r"|<(?:ein|nino|nhs)>|<ni.(?:number|no>)|birth.certificate|military.id|residence.permit|(?:policy|insurance|licen[sc]e|id).(?:number|no>)"
     r"|(?:номер[а-я]?|данные|реквизиты) документа|<сери[яиюей]",
-    "pseudonym": r"account.(?:number|no>)|номер[а-я]? сч[её]та|(?:лицев|расч[её]тн|текущ)[а-я]+ сч[её]т|<р/с",
+    "pseudonym": r"account.(?:number|no>)|номер[а-я]? сч[её]та|(?:лицев|расч[её]тн|текущ)[а-я]+ сч[её]т|<р/с"
+    r"|<(?:account|acct|a/c|сч[её]т[ау]?|шот[а-я]{0,4})(?: no| is)?~|шот[а-яң]{0,5} нөмір",
 }
 KINDS = frozenset(_WORDS)
 # The offices and errands for which people quote a document without naming it.
@@ -36,10 +39,12 @@ _OFFICES = (
 
 
 def _for_re(words: str) -> re.Pattern[str]:
+    words = words.replace("~", rf"{_BEFORE_NUMBER}\Z")
     return re.compile(words.replace("<", r"(?<![^\W_])").replace(">", r"(?![^\W\d_])"))
 
 
 def _for_re2(words: str) -> str:
+    words = words.replace("~", rf"{_BEFORE_NUMBER}\d")
     return "(?i:{})".format(words.replace("<", r"(?:^|[^a-zа-я]|\\[nt])").replace(">", "(?:[^a-zа-я]|$)"))
 
 
@@ -56,7 +61,8 @@ _OTHER = re.compile(
     r"|(?<!tax)(?<!tax )(?<!national)(?<!national )(?<!military )(?:\b|_)id|income|salary"
     r"|заказ|договор|заявк|обращени"
     r"|протокол|сумм|лимит|баланс|остат|доход|зарплат|стоимост|плат[её]ж|\bкод|индекс|\bчек|\bбик|(?<!/)\bкпп"
-    r"|\bогрн|\bуин|талон|квитанци|заявлени"
+    r"|\bогрн|\bуин|корреспондентск\w+ сч[её]т|\bкорр?[. ]{0,2}сч[её]т"
+    r"|талон|квитанци|заявлени"
     r"|\bдо\b|\bот\b|свыше|более|приказ|закон)\w{0,3}(?: is| of| no| number)?\W{0,5}$"
 )
 
@@ -79,7 +85,7 @@ def _named_in(window: str) -> tuple[tuple[int, str], ...]:
 def named_after(text: str, end: int) -> list[str]:
     """The kinds that the rest of the sentence names, or a "This is…" after it, before another number."""
     window = _SENTENCE_END.split(text[end : end + 60].lower())[0]
-    return [kind for kind in _WORDS if _CUES[kind].search(window)]
+    return [kind for kind in _WORDS if _CUES[kind].search(f"{window}\n")]
 
 
 def names_a_document(text: str) -> bool:

@@ -21,16 +21,21 @@ _NOBODY = re.compile(r"(?:0|127|169\.254|22[4-9]|2[3-5]\d)\..*|.*\.0\.0|8\.8\.[4
 _VERSION = re.compile(
     r"(?:version|верси\w+|\bver|build|release|section|пункт\w*|\bп|[=~<>]=)\W{0,4}$|[a-z][/-]$"
 )
-_DOTTED, _COLONED = (
-    re.compile(r"\.\d{1,3}\.\d{1,3}\.\d"),
-    re.compile(":[0-9a-fA-F]{0,4}:"),
-)  # quick to rule out
+# These begin with a literal, which `re` finds many times sooner.
+_DOTTED, _COLONED = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d"), re.compile(":[0-9a-fA-F]{0,4}:")
 _CUE = re.compile(r"(?<![a-z])ip|addr|host|адрес|://")
 _SMALL = re.compile(r"\d(?:\.[12]?\d){2}\.\d+")
 
 
+def _fours(text: str) -> Iterator[re.Match[str]]:
+    for dots in _DOTTED.finditer(text):
+        match = _FOUR.search(text, max(0, dots.start() - 3), dots.end() + 4)
+        if match and match.start() < dots.start():
+            yield match
+
+
 def _find_four(text: str, context: Context) -> Iterator[Hit]:
-    for match in _FOUR.finditer(text) if context.cue != "plain" or " " in text else ():
+    for match in _fours(text) if context.cue != "plain" or " " in text else ():
         before = text[max(0, match.start() - 24) : match.start()].lower()
         doubtful = _SMALL.fullmatch(match[0]) or _VERSION.search(before)
         if format_of("ip").recognises(match[0]) or (
@@ -41,7 +46,7 @@ def _find_four(text: str, context: Context) -> Iterator[Hit]:
 
 
 def _find_six(text: str, context: Context) -> Iterator[Hit]:
-    for match in _SIX.finditer(text):
+    for match in _SIX.finditer(text) if _COLONED.search(text) else ():
         try:
             IPv6Address(match[0])
         except ValueError:
@@ -52,8 +57,6 @@ def _find_six(text: str, context: Context) -> Iterator[Hit]:
 
 def blanked(text: str, context: Context) -> str:
     """`text` with line ends in place of its addresses, whose digits belong to no number beside them."""
-    if not (_DOTTED.search(text) or _COLONED.search(text)):
-        return text
     pieces: list[str] = []
     place = 0
     for start, end, _ in sorted((*_find_four(text, context), *_find_six(text, context))):

@@ -26,6 +26,7 @@ CUES = {
     r"|\bph[.:]|\bcontact:|landline|hotline|viber|\bdesk\b|my (?:new |old |home |work )?number|my registered"
     r"|\bring me|reached (?:at|on)"
     r"|мо[йе][а-я]{0,2} номер|для связи|свяжи|связаться|набери|вайбер|вотсап|телеграм|\bсмс|нөмірім"
+    r"|сбп|на номер "
     r"|телефон|\bтел[.: ]|моб\.|мобильн|сотов|звон|факс|ватсап|қоңырау|ұялы|хабарлас",
     "card": r"card|\bcc\b|\bpan\b|\bvisa\b|\bamex\b|maestro|unionpay|\bcredit\b|\bdebit\b|\bcvv|\bcvc"
     r"|карт|переве[дс][а-я]* на|скин[а-я]+ на|оплат[а-я]* с ",

@@ -32,7 +32,8 @@ _ROLES = """customer client patient applicant borrower holder owner recipient se
     aunt cousin child kid partner boss mom dad"""
 _ROLES_RU = """клиент пациент получател отправител покупател заявител за[её]мщик вкладчик сотрудник менеджер
     директор руководител оператор водител владел держател плательщик ответственн исполнител нотариус врач
-    специалист бухгалтер депутат министр президент автор коллег супруг гражда уважаем дорог құрметті"""
+    специалист бухгалтер депутат министр президент автор коллег супруг гражда уважаем дорог құрметті
+    анам әкем ағам әпкем інім сіңлім қызым ұлым әйелім күйеуім жұбайым алушы кепілгер"""
 _MODERATE = (
     r"dear|hi|hello|hey|thanks|thank you|regards|sincerely|signed(?: by)?|named|i am|i'm|says|said|call me"
     r"|(?:speak|spoke|speaking|talk|talked|talking|meet|met|meeting|up) (?:to|with)|^ ?name ?:|\d +name ?:"
@@ -40,6 +41,7 @@ _MODERATE = (
 )
 _WEAK = "|".join(f"{role}(?:s| is)?" for role in _ROLES.split()) + (
     r"|this is|ask|tell|told|contact|call|add|invite|meet|me|name|according to|by|with|это|я|мен|от"
+    r"|(?:позови|передай|спроси|попроси|скажи|позвони|напиши)(?:те)?"
 )
 _THINGS = (
     r"ул|улиц\w+|пр|пр-к?т|проспект\w*|пер|переул\w+|бульвар\w*|площад\w+|мкр|микрорайон\w*|шоссе|им|имени|г"
@@ -67,6 +69,12 @@ _AFTER = re.compile(
     r"|, (?:the|an?|please|can|could)\b"
     r"| [a-z]{3,}ed\b| [а-я]{2,}[аеиуыя](?:л|ла|лся|лась)\b)"
 )
+_MONTHS = frozenset(("april", "may", "june", "august", "марта", "августа", "август", "мая", "наурыз"))
+_DATE_BEFORE = re.compile(
+    r"(?i:\b(?:\d\d?(?:st|nd|rd|th|-го)?(?: of)?"
+    r"|since|until|during|last|next|each|every|early|late|mid)[ -])$"
+)
+_DATE_AFTER = re.compile(r" (?:[0-3]?\d(?:st|nd|rd|th)?|(?:19|20)\d\d)\b|, (?:19|20)\d\d\b")
 _WEIGHTS = {"thing": -100, "moderate": 2, "weak": 1, "place": -1, None: 0}
 # The cues of several words above, by the word that is next to the name.
 _ENDING_PHRASES = {"is": 1, **dict.fromkeys(("you", "by", "am", "m", "me", "to", "with", "name", "я"), 2)}
@@ -96,6 +104,13 @@ def _weigh(backwards: str) -> int:
 def after(text: str, end: int) -> int:
     cue = _AFTER.match(text, end)
     return _WEIGHTS[cue.lastgroup] if cue else 0
+
+
+def is_date(text: str, start: int, end: int) -> bool:
+    """Whether a word that is both a name and a month is the month here."""
+    return text[start:end].lower() in _MONTHS and bool(
+        _DATE_AFTER.match(text, end) or _DATE_BEFORE.search(text, max(0, start - 10), start)
+    )
 
 
 def most_before(word: str) -> int:

@@ -25,7 +25,9 @@ _NEXT = re.compile(
     rf"(?:[-+]|[ \xa0]{{1,2}}(?P<initial>[A-ZА-ЯÀ-Þ]\.? ){{0,2}}{_PARTICLE}{{0,2}})(?P<word>{WORD.pattern})"
 )
 _INITIALS_AFTER = re.compile(r" [A-ZА-ЯЁӘ-Ӿ]\.(?: ?[A-ZА-ЯЁӘ-Ӿ]\.|(?! ?\w))")
-_INITIALS_BEFORE = re.compile(r"(?<![\w.])(?:[А-ЯЁ]\. ?){1,2}$|\b[OD]['’]$")
+_INITIALS_BEFORE = re.compile(
+    r"(?<![\w.])(?:[А-ЯЁ]\. ?){1,2}$|\b[OD]['’]$|(?:\b(?:from|by|to|for|with)|:) [A-Z]\. $"
+)
 _BESIDE_INITIALS = re.compile(
     r"\b([А-ЯЁ][а-яё]{2,}) [А-ЯЁ]\. ?[А-ЯЁ]\.|\b[А-ЯЁ]\. ?[А-ЯЁ]\. ?([А-ЯЁ][а-яё]{2,})"
 )
@@ -113,7 +115,7 @@ def _run(text: str, start: int, end: int, *, introduced: bool) -> _Run:
         weight += 1
     elif first.endswith(("ой", "ым", "ых")) and words[0].weight < SURE:  # more often an adjective
         weight -= 1
-    if _INITIALS_AFTER.match(text, end) or _INITIALS_BEFORE.search(text, max(0, start - 6), start):
+    if _INITIALS_AFTER.match(text, end) or _INITIALS_BEFORE.search(text, max(0, start - 8), start):
         weight += 2
     weight += before + after
     if weight >= SURE and (earlier := _unknown_word(text, start, first, words)):
@@ -130,7 +132,7 @@ def _could_be_foreign(text: str, spans: list[Extent]) -> bool:
 
 
 def _unknown_word(text: str, start: int, first: str, words: list[Word]) -> Extent | None:
-    """The Cyrillic word before a given name or a patronymic, if its place shows that it is a name too."""
+    """The Cyrillic word before a name, if its place shows that it is a name too."""
     if text[start - 1 : start] != " ":
         return None
     begin = text.rfind(" ", max(0, start - 32), start - 1) + 1
@@ -139,6 +141,9 @@ def _unknown_word(text: str, start: int, first: str, words: list[Word]) -> Exten
         return None
     placed = not _opens_sentence(text, begin) or text[max(0, begin - 2) : begin] == ": "
     fits = (placed and words[0].role == "given") or (len(words) == 1 and PATRONYMIC.search(first.lower()))
+    fits = fits or (
+        cues.before(text, begin) > 1 and word[-1] not in "аияыіх"
+    )  # after a role, and no genitive
     return (begin, start - 1) if fits and not cues.before(text, start) else None
 
 
@@ -147,7 +152,7 @@ def is_initial(word: str) -> bool:
 
 
 def may_continue(word: str) -> bool:
-    """Whether `word` can be the next of a name that is neither introduced nor begins with a sure given name."""
+    """Whether `word` can follow a doubtful first word of a name."""
     role, weight = look_up(word)
     linking = is_initial(word) or word.lower() in _LINKS
     return bool(weight) or linking or (role == "unknown" and not word.islower())
@@ -188,7 +193,7 @@ def _runs(text: str, seeds: Iterable[Extent]) -> list[_Run]:
             initials = initials or text[end : end + 1] == "."
         elif word.lower() in cues.INTRODUCING:
             introduced.update(_introduced(text, start))
-        if look_up(word).weight and _stands_alone(text, start, end):
+        if look_up(word).weight and _stands_alone(text, start, end) and not cues.is_date(text, start, end):
             starts.add((start, end))
     if initials:
         introduced.update(_beside_initials(text))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from runreel.masking.detectors import Hit
-from runreel.masking.names import lexicon
+from runreel.masking.names import cues, lexicon
 from runreel.masking.names.lexicon import WORD, look_up
 from runreel.masking.names.morphology import fold, is_cyrillic, nominatives
 
@@ -58,7 +58,11 @@ def find(text: str, mentions: set[str]) -> list[Hit]:
         extents = [word.span() for word in WORD.finditer(text) if word[0] in mentions]
     else:
         extents = list(lexicon.extents(text, mentions))
-    return [Hit(start, end, "name") for start, end in extents if not text[start - 1 : start].isalnum()]
+    return [
+        Hit(start, end, "name")
+        for start, end in extents
+        if not (text[start - 1 : start].isalnum() or cues.is_date(text, start, end))
+    ]
 
 
 @lru_cache(maxsize=8192)

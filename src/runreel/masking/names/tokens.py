@@ -24,9 +24,8 @@ class Tokens:
         self.part_starts = np.cumsum([len(part) + 1 for part in (_MARGIN, *parts)])
         self.codes = codes = np.frombuffer(data, np.uint8)
         letters = ((codes | 32) - ord("a") < 26) | (codes > 127)
-        if b"\\" in data:
-            escaped = (codes == ord("\\")).nonzero()[0] + 1
-            letters[escaped[_ESCAPED[codes[escaped]]]] = False
+        escaped = (codes == ord("\\")).nonzero()[0] + 1
+        letters[escaped[_ESCAPED[codes[escaped]]]] = False
         edges = (letters[1:] != letters[:-1]).nonzero()[0]
         self.starts, self.ends = edges[::2] + 1, edges[1::2] + 1
         self.keys = self._keys()
