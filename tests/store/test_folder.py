@@ -9,8 +9,8 @@ def test_folder_is_private_and_cleared_of_unfinished_inserts(tmp_path):
     (tmp_path / "data").mkdir(mode=0o755)
     folder = DataFolder(tmp_path / "data")
     (folder.inserts / "left.raw").write_text("content")
-    folder.release()
-    DataFolder(folder.path).release()
+    folder.close()
+    DataFolder(folder.path).close()
     assert folder.path.stat().st_mode & 0o777 == 0o700
     assert list(folder.inserts.iterdir()) == []
 

@@ -24,7 +24,7 @@ def open_services(folder):
         with Access(data.path, "127.0.0.1") as access, Store(data, pricing, masker) as store:
             yield Services(store, masker, Budget(), access, access.catalog, pricing)
     finally:
-        data.release()
+        data.close()
 
 
 def listed(services, project, *items):

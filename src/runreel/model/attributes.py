@@ -50,6 +50,7 @@ REPAIRS = "runreel.run.repairs"  # times that the application had structured out
 
 # The entry step: the `@runreel.run` function. It is the root, or lies under a root that middleware started.
 ENTRYPOINT = "runreel.entrypoint"  # `module:qualified.name`; a script's module is its file's stem
+OWN_ENDING = "runreel.entrypoint.own_ending"  # the entry holds the ending that its function gave
 UTC_OFFSET = "runreel.utc_offset"  # seconds east of UTC where the run was recorded
 ZONE = "runreel.zone"  # that zone's abbreviation
 DRAWS = "runreel.draws"  # JSON: the run's random draws, as lists by kind; null for one that was withheld

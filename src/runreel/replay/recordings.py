@@ -12,7 +12,6 @@ import msgspec
 from runreel import wire
 from runreel.model import PromptVersion, RunreelError, Span
 from runreel.model import attributes as names
-from runreel.sdk.runs import OWN_ENDING
 
 CallKind = Literal["model", "tool", "retriever"]
 RESULTS = {"tool": names.TOOL_RESULT, "retriever": names.DOCUMENTS}
@@ -76,7 +75,7 @@ class Recorded:
     @property
     def ends_itself(self) -> bool:
         """Whether the entry step holds the ending that the function gave the run."""
-        return self.entry is self.root or OWN_ENDING in self.entry.attributes
+        return self.entry is self.root or names.OWN_ENDING in self.entry.attributes
 
     def replayed_part(self, live: Collection[str] = ()) -> list[Span]:
         """The steps that run again: not those of the edge, nor those inside a function that is not `live`."""

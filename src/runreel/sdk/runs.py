@@ -19,9 +19,6 @@ from runreel.sdk.wrapping import F, decorating, wrap
 
 T = TypeVar("T")
 
-OWN_ENDING = "runreel.entrypoint.own_ending"
-"""On an entry step below the edge: it holds the run's ending as the function left it, for replay."""
-
 _ENDING = (names.OUTCOME, names.OUTCOME_REASON, names.ANSWER, names.ITERATION_LIMIT)
 _ENTRYPOINT = "__runreel_entrypoint__"
 _CONTEXT = re.compile(r"(?:00-)?([0-9a-f]{32})(?:-([0-9a-f]{16})-[0-9a-f]{2})?")
@@ -35,7 +32,7 @@ class _Entry(Kept):
                 step.attributes |= {
                     name: root.attributes[name] for name in _ENDING if name in root.attributes
                 }
-                step.attributes[OWN_ENDING] = True
+                step.attributes[names.OWN_ENDING] = True
                 if isinstance(error, Exception):  # a framework makes it a response before the root sees it
                     root.fail(error)
         super().end(error)

@@ -114,7 +114,7 @@ def _opened(setup: Setup) -> Iterator[tuple[uvicorn.Server, socket.socket, Ready
         placement = deployment.placement_of(setup.clickhouse, catalog_url(options.catalog))
         passing = placement and stack.enter_context(tempfile.TemporaryDirectory(prefix="runreel-server-"))
         data = DataFolder(Path(passing) if passing else setup.folder)
-        stack.callback(data.release)
+        stack.callback(data.close)
         access = stack.enter_context(Access(data.path, host, options))
         catalog = access.catalog
         terms = partial(policies.terms, catalog)

@@ -44,15 +44,13 @@ class DataFolder:
             self.inserts.mkdir(mode=0o700)
             self.telemetry.mkdir(mode=0o700, exist_ok=True)
         except BaseException:
-            self.release()
+            self.close()
             raise
 
-    def release(self) -> None:
+    def close(self) -> None:
         if self.key:
             shutil.rmtree(self.inserts, ignore_errors=True)
         self._lock.close()
-
-    close = release
 
     def _take(self) -> None:
         try:

@@ -1,13 +1,12 @@
 """Figures over the runs that a filter chooses: in all, by group and over time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from runreel.client import Group, Metrics, MetricsQuery, Point
-from runreel.client.shapes import Grouping, Period
+from runreel.client.shapes import Period
 from runreel.model import RunreelError
 from runreel.store.engine import ALL_CORES, Engine
 from runreel.store.figures import EACH_SCORE, SCORE_COLUMNS, SCORE_KEYS, ScoreRow, columns, read_figures, tidy
@@ -52,12 +51,6 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600}
 _OWN_COST = "sumIf(model_costs[indexOf(models, key)], currency = {currency:String}) AS own_cost"
 
 
-class Beginning(NamedTuple):
-    at: datetime
-    by: Grouping
-    key: str
-
-
 class Measurement:
     def __init__(self, engine: Engine, where: Condition, query: MetricsQuery, currency: str, prices: str):
         self._engine, self._where, self._query, self._currency = engine, where.sql, query, currency
@@ -88,22 +81,6 @@ class Measurement:
         if query.by:
             metrics.groups, metrics.more_groups = self._groups()
         return metrics
-
-    def groups_within(self, whole: Metrics) -> list[Group]:
-        """The groups alone and without scores, for a caller that has measured the same runs in all."""
-        self._retried, self._mixed = whole.client_retries > 0, whole.repricing_runs > 0
-        return self._groups()[0]
-
-    def beginnings(self, groupings: Sequence[Grouping]) -> list[Beginning]:
-        """When each value of these groupings was first seen, the latest first."""
-        firsts = ", ".join(
-            f"minMap(CAST({_KEYS[by]}, 'Array(String)'), arrayMap(_ -> started_at, {_KEYS[by]})) AS {by}"
-            for by in groupings
-        )
-        sql = f"SELECT {firsts} FROM runs FINAL WHERE {self._where} {ALL_CORES}"
-        [row] = self._engine.recall(dict[Grouping, tuple[list[str], list[datetime]]], sql, **self._parameters)
-        found = [Beginning(at, by, key) for by in groupings for key, at in zip(*row[by], strict=True) if key]
-        return sorted(found, reverse=True)
 
     def _groups(self) -> tuple[list[Group], bool]:
         most = self._query.groups

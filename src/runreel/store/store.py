@@ -73,7 +73,7 @@ class Store:
         with ExitStack() as opened:
             if isinstance(data := folder, Path):
                 data = DataFolder(data)
-                opened.callback(data.release)
+                opened.callback(data.close)
             self._engine = peers.engine if peers else Embedded(data)
             if not peers:
                 opened.callback(self._engine.close)
@@ -195,12 +195,10 @@ class Store:
     def runs(self, project: str, wanted: RunFilter, limit: int = 50, cursor: str | None = None) -> RunPage:
         return list_runs(self._engine, self.condition(project, wanted), limit, cursor)
 
-    def measurement(self, project: str, wanted: MetricsQuery) -> Measurement:
-        where, prices = self.condition(project, wanted, wanted.zone), self._indexer.prices
-        return Measurement(self._engine, where, wanted, prices.pricing.currency, prices.mark)
-
     def metrics(self, project: str, wanted: MetricsQuery) -> Metrics:
-        metrics = self.measurement(project, wanted).metrics(expect_retries=project in self._with_retries)
+        where, prices = self.condition(project, wanted, wanted.zone), self._indexer.prices
+        measurement = Measurement(self._engine, where, wanted, prices.pricing.currency, prices.mark)
+        metrics = measurement.metrics(expect_retries=project in self._with_retries)
         if metrics.client_retries:
             self._with_retries.add(project)
         return metrics

@@ -115,7 +115,11 @@ class _Worker:
             try:
                 command = [sys.executable, "-P", "-c", _START, str(theirs.fileno())]
                 self._process = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()],
+                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # or numpy starts a thread for each core
                 )
                 self._connection.send(masker)
             except Exception:

@@ -58,7 +58,7 @@ def test_encrypted_folder_shows_nothing_and_opens_whole_after_a_crash_and_a_move
 )
 def test_wrong_key_is_named(tmp_path, monkeypatch, key, cause):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
-    DataFolder(tmp_path).release()
+    DataFolder(tmp_path).close()
     monkeypatch.setenv(KEY_VARIABLE, key)
     with pytest.raises(RunreelError, match=cause):
         DataFolder(tmp_path)
