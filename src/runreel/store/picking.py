@@ -15,8 +15,9 @@ from runreel.store.store import Store
 from runreel.store.traces import OF_TRACES, derive_run, portions, read_traces, restore_figures
 
 _LOT = "reinterpretAsUInt32(SHA256(concat({salt:String}, trace_id))) / 4294967296"
+_COMMON = ("unpriced", "uncited")  # in some applications, true of every run
 _EARLY_SIGNS = " OR ".join(
-    ["errors > 0 OR outcome != 'success'", *(f"({SIGNALS[name]})" for name in SIGNALS if name != "unpriced")]
+    ["errors > 0 OR outcome != 'success'", *(f"({SIGNALS[name]})" for name in SIGNALS if name not in _COMMON)]
 )
 _STAMP = " UNION ALL ".join(
     f"SELECT '{table}' AS table, count() AS rows, max({time}) AS newest, "

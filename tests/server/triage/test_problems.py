@@ -84,6 +84,20 @@ def test_a_flood_leaves_out_only_runs_with_nothing_against_them(project, monkeyp
     assert {run.trace_id for run in project.client.runs().runs if run.causes} == {scored, signal}
 
 
+def test_failed_run_is_diagnosed_while_the_others_give_way_to_ingest(project, monkeypatch):
+    (first,), late = project.send(run_with("tool")), run_with("invented")
+
+    def rest(*_):
+        project.send(late)
+        project.client.score(late[0].trace_id, kind="code", evaluator="rate", version="1", passed=False)
+        project.settle()
+
+    monkeypatch.setattr(project.services.store, "is_busy", lambda: True)
+    monkeypatch.setattr(rounds, "give_way", rest)
+    project.work()
+    assert {run.trace_id for run in project.client.runs().runs if run.causes} == {first, late[0].trace_id}
+
+
 def test_a_resolved_problem_reopens_in_a_later_release_only(project, hook):
     project.problems.set_owner("tool_failure", Route(owner="core", webhook="team"))
     project.send(run_with(release="z-old", days_ago=9), run_with("tool", release="m", days_ago=2))

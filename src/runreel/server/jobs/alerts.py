@@ -20,15 +20,16 @@ EVERY = timedelta(seconds=5)
 
 
 def run(services: Services, stopping: threading.Event) -> None:
-    catalog, began = services.catalog, time.monotonic()
+    catalog, worked = services.catalog, 0.0
     for project in projects.names(catalog):
         for alert in alerts.every(catalog, project).values():
             if stopping.is_set():
                 return
-            error = None
+            error, began = None, time.monotonic()
             try:
                 if measure := measure_of(alert.on):
                     thresholds.check(services, project, alert, measure)
+                    worked += time.monotonic() - began
                 else:
                     changes.check(services, project, alert, stopping)
             except RunreelError as fault:
@@ -38,4 +39,4 @@ def run(services: Services, stopping: threading.Event) -> None:
                 error = f"The check failed with {type(fault).__name__}. The server's log says more."
             if error != alert.error:
                 alerts.update(catalog, project, alert, replace(alert, error=error))
-    give_way(services.store, stopping, time.monotonic() - began)
+    give_way(services.store, stopping, worked)

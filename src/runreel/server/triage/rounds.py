@@ -12,6 +12,7 @@ from typing import Any
 from runreel.server.context import Services
 from runreel.server.explaining import Explainer
 from runreel.server.following import follow
+from runreel.server.pacing import give_way
 from runreel.server.triage.diagnosing import basis, diagnose_runs
 from runreel.server.triage.grouping import file
 from runreel.store import picking
@@ -33,24 +34,31 @@ class Round:
 
     def work(self, project: str) -> None:
         """At least one batch of each feed, and more while the burst lasts."""
-        feeds: dict[str, dict[str, Any]] = {"failed": {}, "others": {}, "settled": {"quiet": SETTLED}}
-        for name, options in feeds.items():
-            for batch in follow(
-                self._services, f"triage-{name}", self._stopping, projects=[project], limit=BATCH, **options
-            ):
-                explainer = Explainer(self._services.store, project)
-                runs = [run for run in batch.runs if run.source == "production" and _belongs(run, name)]
-                needed, spare = self._sorted(project, runs, name, behind=len(batch.runs) > BATCH / 2)
-                for some in _portions(needed):
-                    self._diagnose(project, some, explainer, settled=name == "settled")
-                for some in _portions(spare):
-                    if not self._must_yield():
-                        self._diagnose(project, some, explainer, settled=False)
-                if self._stopping.is_set():
-                    return
-                batch.done()
-                if needed and self._must_yield():
-                    break
+        for feed in ("failed", "others", "settled"):
+            self._follow(project, feed)
+
+    def _follow(self, project: str, feed: str) -> None:
+        store, settled = self._services.store, feed == "settled"
+        options: dict[str, Any] = {"projects": [project], "limit": BATCH} | (
+            {"quiet": SETTLED} if settled else {}
+        )
+        for batch in follow(self._services, f"triage-{feed}", self._stopping, **options):
+            explainer = Explainer(store, project)
+            runs = [run for run in batch.runs if run.source == "production" and _belongs(run, feed)]
+            needed, spare = self._sorted(project, runs, feed, behind=len(batch.runs) > BATCH / 2)
+            for some in _portions(needed):
+                took = self._diagnose(project, some, explainer, settled=settled)
+                if feed != "failed" and store.is_busy():
+                    give_way(store, self._stopping, took)
+                    self._follow(project, "failed")
+            for some in _portions(spare):
+                if not self._must_yield():
+                    self._diagnose(project, some, explainer, settled=False)
+            if self._stopping.is_set():
+                return
+            batch.done()
+            if needed and self._must_yield():
+                return
 
     def _must_yield(self) -> bool:
         return self._spent >= BURST or self._services.store.is_busy()
@@ -68,9 +76,10 @@ class Round:
         needed = [run for run in due if run.trace_id in signs]
         return needed, [run for run in due if run.trace_id not in signs]
 
-    def _diagnose(self, project: str, runs: list[Changed], explainer: Explainer, *, settled: bool) -> None:
+    def _diagnose(self, project: str, runs: list[Changed], explainer: Explainer, *, settled: bool) -> float:
+        """Gives the seconds of CPU that it took."""
         if self._stopping.is_set():
-            return
+            return 0.0
         began = time.thread_time()
         results = diagnose_runs(self._services.store, project, runs, explainer, settled=settled)
         file(self._services, project, list(results))
@@ -78,6 +87,7 @@ class Round:
         if self._must_yield():
             self._stopping.wait(took * REST)
         self._spent += took
+        return took
 
 
 def _belongs(run: Changed, feed: str) -> bool:

@@ -7,9 +7,9 @@ that it does not know is news, so a provider may alternate between two revisions
 import hashlib
 import re
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -17,7 +17,8 @@ from runreel.client.monitoring import Alert
 from runreel.model import Run
 from runreel.server.context import Services
 from runreel.server.following import follow
-from runreel.store import UnknownRun, feed
+from runreel.server.pacing import give_way
+from runreel.store import feed, picking
 from runreel.store.catalog import Catalog, alerts, cursors
 from runreel.store.catalog.outbox import Message
 
@@ -25,6 +26,7 @@ REMEMBERED = timedelta(days=30)
 MOST_VARIANTS = 10
 """A name with more is not fixed by anyone, such as a router's, and so has no news."""
 READ_OF_A_KIND = 20
+TURN = 5.0  # seconds
 _HASH = re.compile(r"[0-9a-f]{12}")
 
 
@@ -41,21 +43,26 @@ def check(services: Services, project: str, alert: Alert, stopping: threading.Ev
     if cursors.place(catalog, project, cursor) == feed.Place():
         cursors.move(catalog, project, cursor, feed.Place.at(alert.created_at - REMEMBERED))
     of_models = alert.on == "model_changed"
+    deadline = (began := time.monotonic()) + TURN
     for batch in follow(services, cursor, stopping, projects=[project]):
         chosen = feed.matching(services.store, project, [run.trace_id for run in batch.runs], alert.filter)
-        seen = []
-        for changed in _worth_reading([run for run in batch.runs if run.trace_id in chosen], of_models):
-            with suppress(UnknownRun):
-                run = services.store.run(project, changed.trace_id)
-                seen.append((changed, _models(run) if of_models else _prompts(run)))
+        worth = _worth_reading([run for run in batch.runs if run.trace_id in chosen], of_models)
+        seen = [
+            (worth[run.trace_id], _models(run) if of_models else _prompts(run))
+            for run in picking.read_runs(services.store, project, list(worth))
+        ]
         with catalog.write(keep_cache=True):
             for changed, found in seen:
                 for subject, variants in found.items():
                     _note(catalog, project, alert, changed, subject, variants)
             batch.done()
+        give_way(services.store, stopping, time.monotonic() - began)
+        began = time.monotonic()
+        if began > deadline:  # the other alerts are due
+            return
 
 
-def _worth_reading(runs: list[feed.Changed], of_models: bool) -> list[feed.Changed]:
+def _worth_reading(runs: list[feed.Changed], of_models: bool) -> dict[str, feed.Changed]:
     """Of runs that look alike, the first and the last; where a version is no hash, some between them too."""
     kinds: dict[str, list[feed.Changed]] = defaultdict(list)
     for run in sorted(runs, key=_order):
@@ -68,7 +75,7 @@ def _worth_reading(runs: list[feed.Changed], of_models: bool) -> list[feed.Chang
         sure = of_models or all(map(_HASH.fullmatch, alike[0].prompt_versions))
         stride = -(-len(alike) // (1 if sure and len(alike) > READ_OF_A_KIND else READ_OF_A_KIND))
         picked |= {run.trace_id: run for run in [*alike[::stride], alike[-1]]}
-    return sorted(picked.values(), key=_order)
+    return {run.trace_id: run for run in sorted(picked.values(), key=_order)}
 
 
 def _order(run: feed.Changed) -> tuple[Any, ...]:
