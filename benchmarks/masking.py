@@ -2,9 +2,9 @@
 
 Usage: python benchmarks/masking.py [--presidio PYTHON] ROWS.jsonl...
 
-Each string of 40 characters or more in the rows is masked once, so none is answered from a memo. The first
-fifth warms the process up and is not timed. PYTHON is an interpreter that has presidio-analyzer: its pattern
-recognisers search the same texts, without a language model and without replacing anything.
+Each string of 40 characters or more in the rows is masked once, 500 at a time, so none is answered from a
+memo. The first fifth warms the process up and is not timed. PYTHON is an interpreter that has
+presidio-analyzer: its pattern recognisers search the same texts, with no language model, and replace nothing.
 """
 
 import argparse
@@ -67,8 +67,8 @@ def throughput(path, presidio):
     texts = list(dict.fromkeys(text for row in rows for text in strings(row)))
     warm, timed = texts[: len(texts) // 5], texts[len(texts) // 5 :]
     masker, size = Masker(Rules(), "key"), len("".join(timed).encode()) / 1e6
-    seconds(masker.text, warm)
-    ours = seconds(masker.text, timed)
+    masker.texts(warm)
+    ours = seconds(masker.texts, [timed[start : start + 500] for start in range(0, len(timed), 500)])
     print(f"{path.name}: {size:.2f} MB at {size / ours:.1f} MB/s")
     compare(presidio, warm[:20], timed, size / ours)
 

@@ -22,7 +22,10 @@ def phrases_of_cues():
 def assert_sieve_changes_nothing(texts):
     seeds = sieve.seeds([text.encode() for text in texts])
     for place, text in enumerate(texts):
-        assert finder.find(text, seeds.get(place, [])) == finder.find(text), text
+        finder._recent.clear()
+        sifted = finder.find(text, seeds.get(place, []))
+        finder._recent.clear()
+        assert sifted == finder.find(text), text
 
 
 @pytest.mark.parametrize("name", ["Zorvan", "Will", "Белкин", "Вера"])
@@ -50,7 +53,8 @@ def test_sieve_keeps_the_names_of_any_jumble():
 
 
 def test_sieve_drops_a_word_that_nothing_vouches_for():
-    assert sieve.seeds([b"It runs on Postfix today. The name stays.", b"so Zorvan said"]) == {1: [(3, 9)]}
+    idle = b"The name stays. It runs on Postfix today, as it did on each of the days before."
+    assert sieve.seeds([idle, b"so Zorvan said"]) == {1: [(3, 9)]}
 
 
 def test_large_batch_is_masked_as_its_texts_would_be_alone(masker):

@@ -55,7 +55,8 @@ def narrow(start: int, old: str, new: str) -> Iterator[Edit]:
 
 
 def may_hide_letters(text: str) -> bool:
-    return any(sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items())
+    signed = "\\" in text or "%" in text or "&" in text
+    return signed and any(sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items())
 
 
 def glance(text: str) -> str:

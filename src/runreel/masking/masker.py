@@ -23,7 +23,7 @@ from runreel.model import LogRecord, RunreelError, Span, attributes
 T = TypeVar("T")
 Record = TypeVar("Record", Span, LogRecord)
 
-_TRACES_AT_ONCE = 64
+_TRACES_AT_ONCE = 16
 
 
 class Masker:

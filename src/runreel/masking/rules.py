@@ -25,11 +25,8 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True):
                 raise ValueError(f"{name!r} is not a field name. Give its last words, without wildcards")
 
 
-_PIECE = re.compile(
-    r"\s*(?:[^\W\d_]{1,15}|\S{1,5})\s*"
-    r"|(?!\s*(?i:bearer|basic|token|digest) )\s*\S+\s+\S.*",
-    re.DOTALL,
-)
+_PIECE = re.compile(r"\s*(?:[^\W\d_]{1,15}|\S{1,5})\s*")
+_PROSE = re.compile(r"\s*+(?!(?i:bearer|basic|token|digest) )\S++\s++\S")
 HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie", "x-api-key", "api-key")
 _BUILT_IN: dict[Treatment, str] = {
     "secret": """authorization cookie cookies api_key api_keys password passwords passwd pwd passphrase
@@ -43,7 +40,8 @@ _BUILT_IN: dict[Treatment, str] = {
         delivery_address residential_address registration_address customer_address
         адрес_проживания адрес_регистрации адрес_доставки домашний_адрес""",
     "name": """first_name last_name middle_name full_name given_name family_name maiden_name surname
-        patronymic fio customer_name client_name patient_name person_name contact_name holder_name account_holder cardholder
+        patronymic fio customer_name client_name patient_name
+        person_name contact_name holder_name account_holder cardholder
         cardholder_name recipient_name sender_name beneficiary_name applicant_name borrower_name
         employee_name payer_name payee_name фио фамилия отчество имя имя_клиента аты_жөні тегі""",
     "person": "customer patient applicant borrower recipient beneficiary person passenger employee клиент",
@@ -75,7 +73,7 @@ def _words(name: str) -> list[str]:
 
 def is_model_text(token: str) -> bool:
     """Whether the value of a field named `token` is a word or more of a model's stream, and no credential."""
-    return bool(_PIECE.fullmatch(token))
+    return bool(_PIECE.fullmatch(token) or _PROSE.match(token))
 
 
 class Fields:

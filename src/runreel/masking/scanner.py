@@ -33,7 +33,7 @@ from runreel.masking.rules import Fields, Rules
 _FAMILIES = (emails, ibans, network, births, documents, numbers, dictated, secrets)
 _MEMORY = 32 << 20
 _SHORT = 80  # bytes; such texts are first tried all together
-_FEWEST_SIFTED, _MOST_SIFTED = 5_000, 200_000  # bytes at once: enough to pay, and within the CPU's cache
+_FEWEST_SIFTED, _MOST_SIFTED = 5_000, 60_000  # bytes at once: enough to pay, and within the CPU's cache
 _WORTH_NUMPY = 500_000  # bytes, after which a process is likely to win back the time of importing it
 _UNSPACED = 2000
 
@@ -68,7 +68,7 @@ class Scanner:
         self._detectors = [detector for family in _FAMILIES for detector in family.DETECTORS]
         self._detectors.append(assignments.detector(fields))
         self._detectors += [patterns.detector(name, pattern) for name, pattern in rules.patterns.items()]
-        self._triggers = [(escapes.TRIGGER,), (streams.TRIGGER,)]
+        self._triggers: list[tuple[str, ...]] = [(escapes.TRIGGER,), (streams.TRIGGER,)]
         self._triggers += [parts for one in self._detectors for parts in one.triggers]
         self._first = _Patterns(parts[0] for parts in self._triggers)
         self._others = _Patterns(part for parts in self._triggers for part in parts[1:])

@@ -106,11 +106,8 @@ def look_up(word: str) -> Word:
     if folded in lists.english:
         return _COMMON
     if daughter := morphology.DAUGHTER.fullmatch(lower):
-        if any(daughter[1] + last in lists.given for last in ("", "й", "ий", "ь", "а")) or daughter[1] in (
-            "павл",
-            "льв",
-            "яковл",
-        ):
+        fathers = (daughter[1] + last for last in ("", "й", "ий", "ь", "а"))
+        if daughter[1] in ("павл", "льв", "яковл") or not lists.given.isdisjoint(fathers):
             return Word("family", SURE)
         if word.islower() or not lower.endswith("а"):
             return Word("unknown", int(word.istitle()))
@@ -206,7 +203,7 @@ def seeds(text: str) -> Iterator[Extent]:
     if len(text) > _PIECE_LENGTH:  # each seed is searched for, so a piece bounds the work
         for piece in _PIECE.finditer(text):
             yield from ((piece.start() + start, piece.start() + end) for start, end in seeds(piece[0]))
-    elif is_prose(text):
+    else:
         if len(_harmless) > _REMEMBERED:
             _harmless.clear()
         suspects = set(filterfalse(_harmless.__contains__, tokens(text)))

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from runreel.masking.names import cues, finder, lexicon
+from runreel.masking.names import candidates, cues, lexicon
 from runreel.masking.names.lexicon import SURE, Extent, look_up
 from runreel.masking.names.tokens import Indices, Table, Tokens
 
@@ -31,13 +31,13 @@ def _own(token: bytes) -> int:
 
 def _leading(token: bytes) -> int:
     word = token.decode(errors="replace")
-    weight = cues.most_before(word) if word.isalpha() and not finder.is_initial(word) else SURE
+    weight = cues.most_before(word) if word.isalpha() and not candidates.is_initial(word) else SURE
     return weight + _QUALIFIED * (not word.isalpha() or word.lower() in cues.QUALIFIERS)
 
 
 def _trailing(token: bytes) -> int:
     word = token.decode(errors="replace")
-    return cues.most_after(word) if word.isalpha() and not finder.may_continue(word) else SURE
+    return cues.most_after(word) if word.isalpha() and not candidates.may_continue(word) else SURE
 
 
 _OWN, _LEADING, _TRAILING = Table(_own, 19), Table(_leading, 16), Table(_trailing, 16)
