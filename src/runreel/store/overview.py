@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runreel.client import Metrics, RunFilter
+from runreel.client import RunFilter
 from runreel.client.shapes import Grouping
 from runreel.store.engine import ALL_CORES
 from runreel.store.filters import TIME, in_utc
@@ -29,6 +29,8 @@ class Sighting(Struct):
     first: datetime
     first_chosen: datetime | None
     last: datetime
+    retried: bool
+    """Some of its runs are clients' retries."""
 
 
 class Contender(Struct):
@@ -49,23 +51,25 @@ def sightings(store: Store, project: str, wanted: RunFilter, earliest: datetime)
     columns, setup = _grouped("release", "models", "prompt_names", "prompt_versions")
     setups = (
         f"SELECT {columns}, min(started_at) AS began, "
-        f"minOrNullIf(started_at, started_at >= {{chosen:{TIME}}}) AS chosen, max(started_at) AS ended "
+        f"minOrNullIf(started_at, started_at >= {{chosen:{TIME}}}) AS chosen, max(started_at) AS ended, "
+        "max(retry_of != '') AS retries "
         f"FROM runs WHERE {where.sql} AND NOT deleted GROUP BY {setup}"
     )
     sql = (
-        f"SELECT {_KEY}, min(began) AS first, min(chosen) AS first_chosen, max(ended) AS last "
+        f"SELECT {_KEY}, min(began) AS first, min(chosen) AS first_chosen, max(ended) AS last, "
+        "toBool(max(retries)) AS retried "
         f"FROM ({setups}) {_EACH.format(f'{_RELEASE}, {_MODELS}, {_PROMPTS}')} "
         f"GROUP BY pair ORDER BY first DESC, pair {ALL_CORES}"
     )
     return store.engine.recall(Sighting, sql, chosen=in_utc(wanted.since or earliest), **where.parameters)
 
 
-def contenders(store: Store, project: str, wanted: RunFilter, whole: Metrics, most: int) -> list[Contender]:
-    """Of each kind the `most` with most runs. `whole` has the figures of all the chosen runs."""
+def contenders(store: Store, project: str, wanted: RunFilter, most: int, *, retried: bool) -> list[Contender]:
+    """Of each kind the `most` with most runs. Unless some run is `retried`, none is looked for."""
     where = store.condition(project, wanted)
     columns, setup = _grouped("release", "models", "route_reasons")
     setups = (
-        f"WITH {last_attempt(where.sql) if whole.client_retries else 'true'} AS last "
+        f"WITH {last_attempt(where.sql) if retried else 'true'} AS last "
         f"SELECT {columns}, count() AS runs, countIf(last) AS asked, "
         "countIf(last AND outcome = 'success') AS served, "
         f"countIf(last AND outcome = 'success' AND cost IS NOT NULL AND {_PRICED}) AS priced, "
@@ -81,7 +85,7 @@ def contenders(store: Store, project: str, wanted: RunFilter, whole: Metrics, mo
         f"FROM ({setups}) {_EACH.format(f'{_RELEASE}, {_MODELS}, {_ROUTES}')} "
         f"GROUP BY pair ORDER BY sum(runs) DESC, key LIMIT {most:d} BY pair.1 {ALL_CORES}"
     )
-    return store.engine.recall(Contender, sql, currency=whole.cost.currency, **where.parameters)
+    return store.engine.recall(Contender, sql, currency=store.pricing.currency, **where.parameters)
 
 
 def _grouped(*names: str) -> tuple[str, str]:

@@ -79,9 +79,11 @@ def test_compared_figures_are_those_of_the_api(project):
     with_tool = run(release="2", route="cheap", ms=1500, root={names.RETRY_OF: failed[0].trace_id})
     with_tool[2].attributes[names.COST] = 0.5
     project.send(run(), run(ms=70), failed, unpriced, with_tool, run(release="")[:2])
-    found = overview.contenders(
-        project.services.store, project.name, RunFilter(), project.client.metrics(), 20
+    store = project.services.store
+    assert any(
+        one.retried for one in overview.sightings(store, project.name, RunFilter(), NOW - timedelta(1))
     )
+    found = overview.contenders(store, project.name, RunFilter(), 20, retried=True)
     for by in ("model", "route", "release"):
         own = [one for one in found if one.by == by]
         groups = project.client.metrics(by=by).groups

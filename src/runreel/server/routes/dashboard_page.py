@@ -1,5 +1,6 @@
 """The dashboard."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, tzinfo
 
 import msgspec
@@ -59,8 +60,13 @@ def dashboard_page(request: Request) -> Response:
     if first:
         spread = max(one.last for one in seen) - first
         every = next(period for period, least in PERIODS.items() if spread >= least)
-        whole = store.metrics(project, MetricsQuery(**asdict(wanted), every=every, zone=str(zone)))
-        contenders = overview.contenders(store, project, wanted, whole, MOST_COMPARED)
+        retried = any(one.retried for one in seen)
+        with ThreadPoolExecutor(1, "dashboard") as beside:
+            comparing = beside.submit(
+                overview.contenders, store, project, wanted, MOST_COMPARED, retried=retried
+            )
+            whole = store.metrics(project, MetricsQuery(**asdict(wanted), every=every, zone=str(zone)))
+        contenders = comparing.result()
         if not caller_of(request).may("content"):  # the reason for a route is free text
             contenders = [one for one in contenders if one.by != "route"]
         if whole.series:
