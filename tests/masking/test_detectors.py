@@ -33,6 +33,9 @@ PERSONAL = [
     ("на счет {} не пришли деньги", "2204567890123"),
     ("По СБП на номер {}", "9161234567"),
     ("My NI number is QQ {} C", "12 34 56"),
+    ("\x1b[32mИИН {}\x1b[0m", "880314350127"),
+    ("\x1b[1m{}\x1b[0m", "4111111111111111"),
+    ("Home address: {}, status: active", "12 Baker Street, London"),
     ("my password is {}.", "hunter22"),
     ('The tool said {{"account_number": "{}"}} today', "KZ86125KZT5004100100"),
 ]

@@ -127,6 +127,7 @@ def test_rules_come_from_the_settings(configure):
     assert masked["FullName"].startswith("masked_")
     assert masked["x"].startswith("see DOG-90")
     assert masker.value(masked) == masked
+    assert masker.text("address: 12 Baker St, Leeds; rate: 4") == "address: [dropped]; rate: 4"
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ MARKED = [
     "Thanks, [April]. It is due by April 18, as since June",
     "Анам [Күләш] [Тұрсынбаева] келді",
     "Позовите [Лёшу] из кредитного",
+    "Ask\xa0Mr.\xa0[Teklu]\xa0now",
+    "It was [Lo\u0308gu\u0308t] [Sec\u0327su\u0308do\u0308] again",
     "Cardholder: [YERLAN] [ZHAKSYBAYEV]",
     "Transfer to [Aigerim] [Nurlanovna] and [Dmitriy] [Shevchenko]",
     "Customer(first_name='[Zorvan]', city='Almaty')",

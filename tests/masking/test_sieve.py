@@ -10,7 +10,7 @@ from runreel.masking.names import cues, finder, sieve
 CANDIDATES = """Zorvan Teklu Will Brown Anna anna margaret Petersen DUPONT Nováková Rene\u0301e April
     любовь Вера Гримайло Иван Белкин Невский Айгерімге сергеевна «Ольга» O’Rourke"""
 OTHERS = r"""K. В.Н. А. O' van der al- , , , . : - + 's 25, 5-year " \n \t \" — 😀 and и & the a rate вклад"""
-GAPS = [" "] * 8 + ["", ", ", "-", "\t", "\n"]
+GAPS = [" "] * 8 + ["", ", ", "-", "\xa0", "\t", "\n"]
 
 
 def phrases_of_cues():

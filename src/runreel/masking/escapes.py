@@ -11,14 +11,15 @@ _UNICODE = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a
 _TAIL = "(?:%[89abAB][0-9a-fA-F])"
 _WIDE = f"[cdCD][0-9a-fA-F]{_TAIL}|[eE][0-9a-fA-F]{_TAIL}{{2}}|[fF][0-4]{_TAIL}{{3}}"
 _PERCENT = f"%(?:[2-7][0-9a-fA-F]|0[9aAdD]|{_WIDE})"
+_COLOUR = r"\x1b\[[0-9;]{0,24}m"  # in a terminal's output
 _ENTITY = "&#[0-9]{2,4};|&#x[0-9a-fA-F]{2,4};|&nbsp;"
 
 IN_JSON = re.compile(rf"{_UNICODE}|\\.")
 IN_TEXT = re.compile(
-    rf"""{_UNICODE}|\\x[0-9a-fA-F]{{2}}|\\[nrt"'/\\]|{_PERCENT}|{_ENTITY}"""
+    rf"""{_UNICODE}|\\x[0-9a-fA-F]{{2}}|\\[nrt"'/\\]|{_PERCENT}|{_ENTITY}|{_COLOUR}"""
     r"|\+(?<=[0-9]\+)(?=[0-9]{2,4}(?![0-9])[+&-]|[0-9]{2,4}$|%28)"  # a space in a form-encoded number
 )
-_HIDING = {"\\": r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})", "%": _PERCENT, "&": _ENTITY}
+_HIDING = {"\x1b": _COLOUR, "\\": r"\\(?:u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})", "%": _PERCENT, "&": _ENTITY}
 TRIGGER = "|".join(_HIDING.values())
 """Escapes that could hide a value from a detector's trigger."""
 _BY_SIGN = {sign: re.compile(pattern) for sign, pattern in _HIDING.items()}  # one first sign is found fast
@@ -54,9 +55,14 @@ def narrow(start: int, old: str, new: str) -> Iterator[Edit]:
         yield Edit(start + shared, start + len(old), new[shared:])
 
 
+def _has_sign(text: str) -> bool:
+    return "\\" in text or "%" in text or "&" in text or "\x1b" in text
+
+
 def may_hide_letters(text: str) -> bool:
-    signed = "\\" in text or "%" in text or "&" in text
-    return signed and any(sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items())
+    return _has_sign(text) and any(
+        sign in text and pattern.search(text) for sign, pattern in _BY_SIGN.items()
+    )
 
 
 def glance(text: str) -> str:
@@ -72,7 +78,7 @@ def glance(text: str) -> str:
 def _decode(escape: str) -> str:
     if escape[0] == "%":
         return unquote(escape)[0]
-    if escape in ("+", "&nbsp;"):
+    if escape in ("+", "&nbsp;") or escape[0] == "\x1b":
         return " "
     if escape[0] == "&":
         return chr(int(escape[3:-1], 16) if escape[2] == "x" else int(escape[2:-1]))
@@ -100,7 +106,7 @@ class Unescaped:
 def layers(text: str) -> Iterator[Unescaped]:
     """`text` with one more level of escapes decoded each time, while it has any."""
     for _ in range(_DEEPEST):
-        if not ("\\" in text or "%" in text or "&" in text or "+" in text) or not IN_TEXT.search(text):
+        if not (_has_sign(text) or "+" in text) or not IN_TEXT.search(text):
             return
         yield (view := Unescaped(text, IN_TEXT))
         text = view.text

@@ -12,6 +12,11 @@ _SIGN = re.compile(r"""(?<=\w)["']?\]?[ \t]?([:=])[ \t]*+(?:SecretStr\(|b(?=["']
 _NAME_BACKWARDS = re.compile(r"[\w.-]+(?: \w+)?")
 _QUOTED = re.compile(r""""((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?""")
 _LINE = re.compile(r"""[^\r\n"'\\]+(?<! )""")
+# Up to the next field or the end of the line.
+_PHRASE = re.compile(
+    r"""(?![\[{<]|masked_)(?:(?![,;|]? [\w.-]{1,40}[:=])[^\r\n"\\]){1,120}(?<![ .,;])(?!\w)"""
+)
+_ADDRESS = re.compile(r"(?i:address|адрес)")
 _WORD = re.compile(r"""[^\s"'&\\]+(?<![.,;)}\]])""")
 _DIGITS = re.compile(r"[A-Z]{0,2}\d[\dA-Z]*(?:[ -]\d[\dA-Z]*)*(?!\w)")
 _PLACEHOLDER = re.compile(r"\$?\{.*|<.*|\[.*|\*+|%s|=.*|None|null|[Tt]rue|[Ff]alse|str|string")
@@ -41,6 +46,9 @@ def _value(text: str, sign: re.Match[str], name: str, treatment: str) -> tuple[i
     if _HEADER.search(name) and _HEADER_VALUE.match(text[place : place + 80]):
         line = _LINE.match(text, place)
         return line.span() if line else None
+    wordy = treatment == "dropped" or (treatment == "pseudonym" and _ADDRESS.search(name))
+    if wordy and sign[1] == ":" and (phrase := _PHRASE.match(text, place)):
+        return None if _PLACEHOLDER.fullmatch(phrase[0]) else phrase.span()
     if treatment == "pseudonym" and (digits := _DIGITS.match(text, place, place + 64)):
         return digits.span() if is_number(digits[0]) else None
     if _PLACEHOLDER.fullmatch(text[place : place + 1]) or (sign[1] == ":" and _PROSE.match(text, place)):

@@ -31,9 +31,9 @@ _ADDRESS = re.compile(
 def _find_numbers(text: str, context: Context) -> Iterator[Hit]:
     for match in _NUMBER.finditer(text):
         count = len(re.findall(r"\w+", match[0]))
-        named = document_words.named_before(text, match.start())
+        named = next(document_words.named_before(text, match.start()), None)
         if named and not _AMOUNT.match(text, match.end()):
-            found = count > 5 or named[0][0] < 16
+            found = count > 5 or named[0] < 16
         else:
             found = count > 8 and not _COUNTING.match(match[0])
         if found:

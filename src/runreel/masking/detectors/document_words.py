@@ -1,11 +1,12 @@
 """The words that name a document, and those that explain a number as something else."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from runreel.masking.detectors import numbers
 
-FAR = 240
+FAR, _CLOSE = 240, 8
 _BEFORE_NUMBER = "[ .:#№]{1,4}"
 
 # `<` and `>` stand for the ends of a word, which RE2 knows only in ASCII. Common misspellings count.
@@ -39,8 +40,9 @@ _OFFICES = (
 
 
 def _for_re(words: str) -> re.Pattern[str]:
-    words = words.replace("~", rf"{_BEFORE_NUMBER}\Z")
-    return re.compile(words.replace("<", r"(?<![^\W_])").replace(">", r"(?![^\W\d_])"))
+    """For texts that begin with a space: `re` skips a branch quickly only if it starts with a character."""
+    words = words.replace("~", rf"{_BEFORE_NUMBER}\Z").replace(r"|\b", r"|\W")
+    return re.compile(words.replace("<", r"[\W_]").replace(">", r"(?![^\W\d_])"))
 
 
 def _for_re2(words: str) -> str:
@@ -71,9 +73,13 @@ def _before(text: str, start: int, reach: int) -> str:
     return text[max(0, start - reach) : start].lower()
 
 
-def named_before(text: str, start: int) -> tuple[tuple[int, str], ...]:
-    """The kinds that are named before `start`, with their distances, nearest first."""
-    return _named_in(_before(text, start, FAR))
+def named_before(text: str, start: int) -> Iterator[tuple[int, str]]:
+    """The kinds that are named before `start`, with their distances, nearest first.
+
+    The word right before a number mostly settles it, so the far window is read only on demand.
+    """
+    yield from (named for named in _named_in(f" {_before(text, start, _CLOSE + 48)}") if named[0] < _CLOSE)
+    yield from (named for named in _named_in(f" {_before(text, start, FAR)}") if named[0] >= _CLOSE)
 
 
 @lru_cache(maxsize=8)  # one place is asked about for each way to read its number
@@ -85,17 +91,17 @@ def _named_in(window: str) -> tuple[tuple[int, str], ...]:
 def named_after(text: str, end: int) -> list[str]:
     """The kinds that the rest of the sentence names, or a "This is…" after it, before another number."""
     window = _SENTENCE_END.split(text[end : end + 60].lower())[0]
-    return [kind for kind in _WORDS if _CUES[kind].search(f"{window}\n")]
+    return [kind for kind in _WORDS if _CUES[kind].search(f" {window}\n")]
 
 
 def names_a_document(text: str) -> bool:
     """By more than the word for a series, which products have too."""
-    lower = text.lower()
+    lower = f" {text.lower()}"
     return len(_CUES["document"].findall(lower)) > lower.count("сери") or "билет" in lower
 
 
 def is_official(text: str, start: int, end: int) -> bool:
-    return bool(_OFFICE.search(text[max(0, start - FAR // 2) : end + 60].lower()))
+    return bool(_OFFICE.search(f" {text[max(0, start - FAR // 2) : end + 60].lower()}"))
 
 
 def is_owned(text: str, start: int) -> bool:

@@ -13,7 +13,7 @@ _PARTICLES = "van|von|der|den|ten|ter|de|del|della|di|da|dos|du|la|le|bin|ibn"
 _LINKS = frozenset(f"{_PARTICLES}|al|el|d".split("|"))
 _PARTICLE = rf"(?:(?:{_PARTICLES}) |(?i:al|el)-|[ODd]['’])"
 _NEXT = re.compile(
-    rf"(?:[-+]|[ \xa0]{{1,2}}(?P<initial>[A-ZА-ЯÀ-Þ]\.? ){{0,2}}{_PARTICLE}{{0,2}})(?P<word>{WORD.pattern})"
+    rf"(?:[-+]| {{1,2}}(?P<initial>[A-ZА-ЯÀ-Þ]\.? ){{0,2}}{_PARTICLE}{{0,2}})(?P<word>{WORD.pattern})"
 )
 _INITIALS_AFTER = re.compile(r" [A-ZА-ЯЁӘ-Ӿ]\.(?: ?[A-ZА-ЯЁӘ-Ӿ]\.|(?! ?\w))")
 _INITIALS_BEFORE = re.compile(

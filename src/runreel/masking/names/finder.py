@@ -106,7 +106,7 @@ def flattened(text: str) -> str:
     """`text`, at the same length, with a line end after each segment."""
     if "\\" in text:
         text = text.replace("\\n", " \n").replace("\\r", " \n").replace('\\"', " \n").replace("\\t", "  ")
-    return text.replace('"', "\n").replace("\t", " ").replace("\r", "\n")
+    return text.replace('"', "\n").replace("\t", " ").replace("\xa0", " ").replace("\r", "\n")
 
 
 def _by_segment(flat: str) -> Iterator[tuple[int, list[Extent]]]:

@@ -1,6 +1,7 @@
 """What one word, without its neighbours, says about being a name."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -98,6 +99,7 @@ def _listed(word: str, folded: str, lists: _Lists) -> Word | None:
 
 @lru_cache(maxsize=50_000)
 def look_up(word: str) -> Word:
+    word = unicodedata.normalize("NFC", word)
     lists, folded, lower = _lists(), fold(word), word.lower().replace("ё", "е")
     if not 1 < len(folded) <= _LONGEST or is_name(word):
         return _NEVER

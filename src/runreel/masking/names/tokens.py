@@ -20,7 +20,8 @@ class Tokens:
     """The runs of ASCII letters and of other scripts' bytes in UTF-8 `parts`, each with a 64-bit key."""
 
     def __init__(self, parts: list[bytes]) -> None:
-        self.data = data = b"\n".join([_MARGIN, *parts, _MARGIN])
+        data = b"\n".join([_MARGIN, *parts, _MARGIN])
+        self.data = data = data.replace("\xa0".encode(), b"  ") if b"\xc2" in data else data
         self.part_starts = np.cumsum([len(part) + 1 for part in (_MARGIN, *parts)])
         self.codes = codes = np.frombuffer(data, np.uint8)
         letters = ((codes | 32) - ord("a") < 26) | (codes > 127)
