@@ -155,7 +155,8 @@ class Derived:
             if (new := summaries.get(old["trace_id"]))
             and new.started_at != datetime.fromisoformat(old["started_at"])
         ]
-        texts, stamped = [], row_binary.string(project.encode()) + row_binary.uint64(revision)
+        texts: list[bytes] = []
+        stamped = row_binary.string(project.encode()) + row_binary.uint64(revision)
         for id, summary in summaries.items():
             received_at = counts[id].first
             runs.append(

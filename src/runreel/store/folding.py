@@ -27,7 +27,8 @@ def fold(text: str) -> str:
     quick = codecs.decode(_table().take(codes, mode="clip").data, "utf-16-le")
     if _UNKNOWN in quick and quick.count(_UNKNOWN) > _FEW * len(text):
         return _fold(text)
-    pieces, end = [], 0
+    pieces: list[str] = []
+    end = 0
     while (at := quick.find(_UNKNOWN, end)) >= 0:
         start, stop = quick.rfind(" ", 0, at) + 1, quick.index(" ", at)
         pieces += (quick[end:start], _fold(text[start:stop]))
