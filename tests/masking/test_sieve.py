@@ -6,6 +6,7 @@ import pytest
 
 from runreel.masking import Masker, Rules
 from runreel.masking.names import cues, finder, sieve
+from runreel.model import Span
 
 CANDIDATES = """Zorvan Teklu Will Brown Anna anna margaret Petersen DUPONT Nováková Rene\u0301e April
     любовь Вера Гримайло Иван Белкин Невский Айгерімге сергеевна «Ольга» O’Rourke"""
@@ -65,6 +66,7 @@ def test_large_batch_is_masked_as_its_texts_would_be_alone(masker):
         json.dumps([f"{filler}\nMr. Teklu, +7 701 123 45 67", f"TEKLU {filler}"], ensure_ascii=False),
     ]
     texts = [text.replace("rate", f"rate {number}") for number in range(50) for text in samples]
-    masked = Masker(Rules(), b"first key").texts(texts)
-    assert masked == [masker.text(text) for text in texts]
+    spans = [Span(f"{at:032x}", "1" * 16, None, "chat", 1, 2, {"say": text}) for at, text in enumerate(texts)]
+    masked = [span.attributes["say"] for span in Masker(Rules(), b"first key").spans(spans)]
+    assert masked == [masker.text(text) for text in texts] == masker.texts(texts)
     assert not re.search("Дмитрию|Thompson|TEKLU", "".join(masked))

@@ -1,5 +1,6 @@
 """Mask text, data, spans and log records. What cannot be masked is dropped, never passed on."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,10 @@ T = TypeVar("T")
 Record = TypeVar("Record", Span, LogRecord)
 
 _TRACES_AT_ONCE = 16
+# Importing numpy costs what it saves on several megabytes: a server soon wins that back, a command may not.
+# The SDK, which brings its own `Known`, does without. Each call to numpy gives up the GIL, and a background
+# thread waits milliseconds to win it back from a busy application.
+_NUMPY_FOR_RECORDS, _NUMPY_FOR_TEXTS = 200_000, 8_000_000
 
 
 class Masker:
@@ -49,7 +54,7 @@ class Masker:
 
     def texts(self, texts: list[str]) -> list[str]:
         """Mask texts that have nothing to do with each other, in less time than one by one."""
-        self._policy.preview(texts, in_background=False)
+        self._policy.preview(texts, _NUMPY_FOR_TEXTS)
         masked = [text if self._policy.scan(text) is QUIET else self._alone(text, Known()) for text in texts]
         self._policy.make_room()
         return masked
@@ -115,7 +120,7 @@ class Masker:
             group = groups[start : start + _TRACES_AT_ONCE]
             with suppress(Exception):  # only a short cut; a sweep meets the same fault and drops the content
                 texts = texts_of(one for _, members in group for one in members)
-                self._policy.preview(texts, in_background=known is not None)
+                self._policy.preview(texts, math.inf if known else _NUMPY_FOR_RECORDS)
             masked.update({trace_id: iter(trace(members)) for trace_id, members in group})
             self._policy.make_room()
         return [next(masked[record.trace_id]) for record in records]

@@ -47,10 +47,10 @@ class Policy:
         self._characters += len(text) + _ENTRY
         return self.scans.setdefault(text, self.scanner.scan(text))
 
-    def preview(self, texts: Iterable[str], *, in_background: bool) -> None:
+    def preview(self, texts: Iterable[str], numpy_after: float) -> None:
         """Scan `texts` together, so that sweeps need not scan them one by one."""
         new = list(filterfalse(self.scans.__contains__, dict.fromkeys(texts)))
-        self.scans.update(zip(new, self.scanner.scan_all(new, in_background=in_background), strict=True))
+        self.scans.update(zip(new, self.scanner.scan_all(new, numpy_after), strict=True))
         self._characters += sum(map(len, new)) + _ENTRY * len(new)
 
     def note_name(self, name: str) -> None:

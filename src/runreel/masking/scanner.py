@@ -34,7 +34,6 @@ _FAMILIES = (emails, ibans, network, births, documents, numbers, dictated, secre
 _MEMORY = 32 << 20
 _SHORT = 80  # bytes; such texts are first tried all together
 _FEWEST_SIFTED, _MOST_SIFTED = 5_000, 60_000  # bytes at once: enough to pay, and within the CPU's cache
-_WORTH_NUMPY = 500_000  # bytes, after which a process is likely to win back the time of importing it
 _UNSPACED = 2000
 
 
@@ -75,7 +74,7 @@ class Scanner:
         self._inconclusive = {parts[0] for parts in self._triggers if len(parts) > 1}
         self._whole = lru_cache(maxsize=1024)(self._whole_triggers)
         self.detectors = lru_cache(maxsize=1024)(self._chosen)
-        self._until_numpy = _WORTH_NUMPY if find_spec("numpy") else float("inf")
+        self._has_numpy, self._scanned = bool(find_spec("numpy")), 0
 
     def scan(self, text: str, *, nameless: bool = False) -> Scan:
         glance = escapes.glance(text)
@@ -83,15 +82,11 @@ class Scanner:
         names = () if nameless else finder.find(glance)
         return Scan(triggered, names) if triggered or names else QUIET
 
-    def scan_all(self, texts: list[str], *, in_background: bool) -> list[Scan]:
-        """The same as scanning each, in less time.
-
-        Each call to RE2 or numpy gives up the GIL, and a background thread waits milliseconds to win it back
-        from a busy application. So short texts share a call, and such a thread does without numpy.
-        """
+    def scan_all(self, texts: list[str], numpy_after: float) -> list[Scan]:
+        """The same as scanning each, in less time. numpy helps once `numpy_after` bytes have been scanned."""
         glances = [escapes.glance(text) if "\\" in text else text for text in texts]
         parts = [glance.encode(errors="replace") for glance in glances]
-        names = dict(self._names(glances, parts, in_background=in_background))
+        names = dict(self._names(glances, parts, numpy_after))
         least = 0 if self._triggered(b"\n".join([part for part in parts if len(part) < _SHORT])) else _SHORT
         scans = [QUIET] * len(texts)
         for index, part in enumerate(parts):
@@ -101,11 +96,11 @@ class Scanner:
         return scans
 
     def _names(
-        self, texts: list[str], parts: list[bytes], *, in_background: bool
+        self, texts: list[str], parts: list[bytes], numpy_after: float
     ) -> Iterator[tuple[int, list[Hit]]]:
-        size = 0 if in_background else sum(map(len, parts))
-        self._until_numpy -= size
-        if size < _FEWEST_SIFTED or self._until_numpy > 0:
+        size = sum(map(len, parts))
+        self._scanned += size
+        if size < _FEWEST_SIFTED or self._scanned < numpy_after or not self._has_numpy:
             yield from enumerate(map(finder.find, texts))
             return
         from runreel.masking.names import sieve

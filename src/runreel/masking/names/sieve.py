@@ -14,7 +14,7 @@ from runreel.masking.names.tokens import Indices, Table, Tokens
 
 _NO_SEED, _QUALIFIED = 0, 8  # otherwise a seed's rating is its own weight plus one
 _LONGEST_LINK = 8  # words from one name of a list to the next
-_JOINING = np.array([byte in b" \t\\+,'-" for byte in range(256)])
+_JOINING = np.array([byte in b" \t\xc2\\+,'-" for byte in range(256)])
 
 
 def _own(token: bytes) -> int:

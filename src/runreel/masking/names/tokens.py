@@ -20,13 +20,15 @@ class Tokens:
     """The runs of ASCII letters and of other scripts' bytes in UTF-8 `parts`, each with a 64-bit key."""
 
     def __init__(self, parts: list[bytes]) -> None:
-        data = b"\n".join([_MARGIN, *parts, _MARGIN])
-        self.data = data = data.replace("\xa0".encode(), b"  ") if b"\xc2" in data else data
+        self.data = data = b"\n".join([_MARGIN, *parts, _MARGIN])
         self.part_starts = np.cumsum([len(part) + 1 for part in (_MARGIN, *parts)])
         self.codes = codes = np.frombuffer(data, np.uint8)
         letters = ((codes | 32) - ord("a") < 26) | (codes > 127)
         escaped = (codes == ord("\\")).nonzero()[0] + 1
         letters[escaped[_ESCAPED[codes[escaped]]]] = False
+        signs = (codes == 0xC2).nonzero()[0]
+        no_break = signs[codes[signs + 1] == 0xA0]
+        letters[no_break] = letters[no_break + 1] = False
         edges = (letters[1:] != letters[:-1]).nonzero()[0]
         self.starts, self.ends = edges[::2] + 1, edges[1::2] + 1
         self.keys = self._keys()
