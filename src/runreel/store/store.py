@@ -29,6 +29,7 @@ from runreel.store.indexer import Indexer
 from runreel.store.intake import Export, Rejections, take_in
 from runreel.store.keeper import Doomed, Keeper
 from runreel.store.lists import list_runs, runs_named
+from runreel.store.load import Load
 from runreel.store.metrics import Measurement
 from runreel.store.records import Item
 from runreel.store.summary import Prices
@@ -67,7 +68,7 @@ class Store:
         """
         self.peers = peers
         self._masker = masker or Masker.from_settings()
-        self._receiving: set[Future[Rejections]] = set()
+        self._load = Load()
         self._with_retries: set[str] = set()
         self._traced: dict[str, datetime] = {}  # how far late replays of erased runs were looked for
         with ExitStack() as opened:
@@ -105,7 +106,7 @@ class Store:
 
     def is_busy(self) -> bool:
         """Whether ingest is heavy, so that background work should give way."""
-        return self._writer.is_busy()
+        return self._load.is_heavy()
 
     def summarised(self) -> datetime:
         """The time of receipt up to which lists and figures are complete."""
@@ -149,7 +150,7 @@ class Store:
             deliver(*take_in(self._masker, *job))
         else:
             self._workers.submit(job, deliver, done.set_exception)
-        self._receiving.add(done)
+        self._load.begin(len(export.body))
         done.add_done_callback(self._received)
         return done
 
@@ -267,9 +268,8 @@ class Store:
         self._indexer.catch_up(LIST_WAIT, only_if_quiet=True)
         return condition(self._engine, self._masker, project, wanted, zone_named(zone))
 
-    def _received(self, done: Future[Rejections]) -> None:
-        self._receiving.discard(done)
-        if not self._receiving:
+    def _received(self, _: Future[Rejections]) -> None:
+        if self._load.end():
             self._indexer.lull()
 
     def _read(self, project: str, trace_id: str) -> Trace | None:

@@ -3,7 +3,6 @@
 Content is written before the records that name it, so a crash never leaves a record without its content.
 """
 
-import math
 import threading
 import time
 from concurrent.futures import Future
@@ -17,7 +16,6 @@ from runreel.store.indexer import Indexer
 
 MAX_WAITING_BYTES = 128 << 20
 LINGER = 0.003  # seconds, about as long as one insert, that a commit may wait for more senders
-HEAVY_BYTES = 4 << 20  # in a second
 
 
 class _Waiting(Struct):
@@ -45,7 +43,6 @@ class Writer:
         self._waiting: list[_Waiting] = []
         self._waiting_bytes = 0
         self._senders = 1
-        self._load = (0.0, 0.0)  # bytes a second, and when
         self._closed = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, name="runreel-writer", daemon=True)
@@ -60,22 +57,14 @@ class Writer:
                 raise Unavailable("The store cannot take more right now. Send this again shortly.")
             self._waiting.append(waiting)
             self._waiting_bytes += batch.rows.size
-            self._load = self._bytes_a_second() + batch.rows.size, time.monotonic()
             self._changed.notify()
         return waiting.done
-
-    def is_busy(self) -> bool:
-        return self._bytes_a_second() > HEAVY_BYTES
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify()
         self._thread.join()
-
-    def _bytes_a_second(self) -> float:
-        load, since = self._load
-        return load * math.exp(since - time.monotonic())
 
     def _work(self) -> None:
         while batches := self._take():
