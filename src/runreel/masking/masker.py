@@ -24,7 +24,7 @@ from runreel.model import LogRecord, RunreelError, Span, attributes
 T = TypeVar("T")
 Record = TypeVar("Record", Span, LogRecord)
 
-_TRACES_AT_ONCE = 16
+_TRACES_AT_ONCE = 64
 # Importing numpy costs what it saves on several megabytes: a server soon wins that back, a command may not.
 # The SDK, which brings its own `Known`, does without. Each call to numpy gives up the GIL, and a background
 # thread waits milliseconds to win it back from a busy application.
