@@ -15,7 +15,7 @@ from runreel.store.errors import Unavailable
 from runreel.store.indexer import Indexer
 
 MAX_WAITING_BYTES = 128 << 20
-LINGER = 0.003  # seconds, about as long as one insert, that a commit may wait for more senders
+LONGEST_LINGER = 0.015  # seconds
 
 
 class _Waiting(Struct):
@@ -42,7 +42,7 @@ class Writer:
         self._indexer = indexer
         self._waiting: list[_Waiting] = []
         self._waiting_bytes = 0
-        self._senders = 1
+        self._senders, self._linger = 1, 0.0
         self._closed = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, name="runreel-writer", daemon=True)
@@ -76,9 +76,10 @@ class Writer:
                 for batch in batches:
                     batch.done.set_exception(error)
             else:
-                self._senders = len(batches) + len(self._waiting)
+                took = time.perf_counter() - began
+                self._senders, self._linger = len(batches) + len(self._waiting), min(took, LONGEST_LINGER)
                 self.tally.commits += 1
-                self.tally.seconds += time.perf_counter() - began
+                self.tally.seconds += took
                 for batch in batches:
                     self.tally.records += sum(batch.batch.rows.counts.values())
                     self.tally.bytes += batch.batch.rows.size
@@ -87,9 +88,9 @@ class Writer:
     def _take(self) -> list[_Waiting]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
-            # Senders that were just answered are about to send again. Without them, each half would wait
-            # for the other's commit.
-            self._changed.wait_for(lambda: len(self._waiting) >= self._senders or self._closed, LINGER)
+            # Senders that were just answered are about to send again. Waiting for them, for no longer than a
+            # commit takes, saves them one of their own.
+            self._changed.wait_for(lambda: len(self._waiting) >= self._senders or self._closed, self._linger)
             batches, self._waiting, self._waiting_bytes = self._waiting, [], 0
         return batches
 
