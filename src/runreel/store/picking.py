@@ -23,7 +23,7 @@ _STAMP = " UNION ALL ".join(
     f"SELECT '{table}' AS table, count() AS rows, max({time}) AS newest, "
     f"countIf({time} <= {{content_cutoff:{TIME}}}) + countIf({time} <= {{metadata_cutoff:{TIME}}}) AS past "
     f"FROM {table} WHERE {OF_TRACES}"
-    for table, time in {**dict.fromkeys(RECORD_TABLES, "received_at"), "removals": "decided_at"}.items()
+    for table, time in (*((name, "received_at") for name in RECORD_TABLES), ("removals", "decided_at"))
 )
 
 
