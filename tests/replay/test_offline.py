@@ -153,6 +153,12 @@ def test_a_match_by_shape_is_noted_unless_the_recording_key_confirms_it(app, chi
     assert replay_in(child, bundle).notes == []
 
 
+def test_what_only_todays_rules_mask_is_no_difference(app, tmp_path):
+    (tmp_path / "runreel.toml").write_text("[masking.patterns]\ntone = 'brief'\n")
+    report = app.replay_edited(app.record("answer('rates')"), tmp_path)
+    assert "1. Actions: same" in render(report)
+
+
 def test_another_number_in_place_of_the_customers_is_a_miss(app, tmp_path):
     edit = ("[notify(phone)", '[notify("+7 701 555 99 88")')
     report = app.replay_edited(app.record(f"call_back({PHONE!r})"), tmp_path, edit)

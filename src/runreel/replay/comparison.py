@@ -56,8 +56,9 @@ class Comparison:
         self._holes = self._matcher.holes
         self._replayed: Recorded | None = None
         self._notes: list[str] = []
-        # This is worked out while the child imports the application.
-        self._source = _unpriced(recorded.replayed_part(live))
+        # This is worked out while the child imports the application. Today's rules may mask more than those
+        # of the recording did, and that is no difference.
+        self._source = _unpriced(masked_spans(masker, recorded.replayed_part(live)))
 
     def mask(self, value: Any) -> Any:
         return self._masker.value(self._holes.hide(value))
@@ -149,9 +150,8 @@ class Comparison:
 
     def _unconfirmed(self) -> int:
         """How many values matched by shape alone. The key that recorded the run confirms the others."""
-        return sum(
-            self._masker.text(value) != stand_in for stand_in, value in self._holes.real_values.items()
-        )
+        values = self._holes.real_values.items()
+        return sum(stand_in not in self._masker.search_forms(value) for stand_in, value in values)
 
     def _shown(self, actual: Any, recorded: Any) -> Any:
         return self._masker.value(self._holes.hide(actual, recorded))
