@@ -43,7 +43,8 @@ def test_any_order_or_repetition_gives_the_same_run_and_changes_no_span(random):
     assert mixed == before
 
 
-_NAMES = [value for key, value in vars(names).items() if key.isupper()]
+_NAMES = [name for key, name in vars(names).items() if key.isupper() and isinstance(name, str)]
+_NAMES += names.TOKENS_APART.values()
 _KEYS = [
     "role",
     "parts",
@@ -246,3 +247,9 @@ def test_asking_again_for_structured_output_is_a_repair():
 def test_a_run_that_was_handed_over_or_blocked_needs_no_citation(outcome):
     steps = search(1, [{"id": "kb-1", "text": "12%"}]), chat(5, "12%", "An operator will call you.")
     assert run_of(*steps, outcome=outcome).signals.uncited is None
+
+
+def test_structured_output_that_came_as_a_tools_arguments_is_the_answer():
+    asked = {"type": "tool_call", "name": "final_result", "arguments": '{"rate": 12}'}
+    assert run_of(chat(1, reply=[asked]), output={"rate": 12, "term": 6}).answer == '{"rate":12,"term":6}'
+    assert run_of(chat(1, reply=[asked]), output={"rate": 9, "term": 6}).answer is None

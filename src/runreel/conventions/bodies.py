@@ -2,11 +2,23 @@
 
 from typing import Any
 
+from runreel.conventions.billing import add_billing
 from runreel.conventions.facts import FULL, OUTLINE
 from runreel.conventions.messages import message_fields, read_messages, read_parts
 from runreel.conventions.usage import fuller, usage_of
-from runreel.conventions.values import first, flag, is_placeholder, mapping, mappings, parsed, sequence, text
+from runreel.conventions.values import (
+    first,
+    flag,
+    is_placeholder,
+    mapping,
+    mappings,
+    parsed,
+    printed,
+    sequence,
+    text,
+)
 from runreel.model import Message, ModelCall, ToolDefinition
+from runreel.wire.billing import read_billing, read_tier
 
 _MESSAGES = ("messages", "input", "contents", "prompt", "prompts")
 _INSTRUCTIONS = ("system", "instructions", "system_instruction", "systemInstruction")
@@ -24,6 +36,7 @@ def add_request(call: ModelCall, value: Any, detail: int) -> None:
         body = {"messages": body}
     call.requested_model = call.requested_model or text(first(body, *_MODELS))
     call.streamed = call.streamed or flag(body.get("stream"))
+    call.billing.tier = call.billing.tier or read_tier(body.get("service_tier"))
     if detail == OUTLINE:
         return
     call.parameters = {
@@ -64,6 +77,13 @@ def add_reply(call: ModelCall, value: Any) -> None:
             call.output = _plain("assistant", value)  # structured output
     elif not call.output and body is not None and not is_placeholder(body):
         call.output = read_messages(body) or _plain("assistant", body if isinstance(body, str) else value)
+
+
+def add_usage(call: ModelCall, value: Any) -> None:
+    """From the usage object alone."""
+    if data := mapping(printed(value)):
+        call.usage = fuller(call.usage, usage_of(data))
+        add_billing(call, read_billing({"usage": data}))
 
 
 def read_tools(value: Any) -> list[ToolDefinition]:
@@ -119,6 +139,7 @@ def _add_about_reply(call: ModelCall, body: dict[str, Any]) -> None:
     if body.get("object") == "response":
         reason = mapping(body.get("incomplete_details")).get("reason") or body.get("status")
     call.finish_reason = call.finish_reason or text(reason)
+    add_billing(call, read_billing(body))
     usage = call.usage
     if usage.input_tokens is None or usage.cache_read_tokens is None or usage.reasoning_tokens is None:
         for name in ("usage_metadata", "usageMetadata", "usage", "token_usage"):

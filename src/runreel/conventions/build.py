@@ -136,7 +136,7 @@ def _add_dialogue(run: Run, tree: Tree, said: dict[str, str]) -> None:
     run.answer = said.get("answer") or dialogue.answer_in(run.output, yielded=bool(entry and entry.yielded))
     # After a failure, or an empty reply, the user did not see what the model last said.
     if run.answer is None and run.outcome in ("success", "partial") and not _is_blank(run.output):
-        run.answer = dialogue.answer_of(run.model_calls)
+        run.answer = dialogue.answer_of(run.model_calls, run.output)
 
 
 def _speaker(tree: Tree) -> Facts | None:

@@ -9,6 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from runreel.model import Price
+from runreel.model.cost import Billing
+from runreel.wire.billing import USUAL_TIERS
 
 _SELF_HOSTED = ("ollama", "vllm", "llama.cpp", "llamacpp", "lmstudio", "lm_studio", "sglang")
 _CATALOG_IDS = {"x_ai": "x-ai", "azure.ai.inference": "azure", "azure.ai.openai": "azure"}
@@ -21,7 +23,7 @@ def undated(model: str) -> str:
 
 
 def published_price(
-    provider: str | None, model: str, at: datetime, input_tokens: int
+    provider: str | None, model: str, at: datetime, input_tokens: int, billing: Billing
 ) -> tuple[Price, float] | None:
     """The token prices in force `at` that time for a request of that size, and the fee for each request."""
     provider = (provider or "").lower()
@@ -30,7 +32,14 @@ def published_price(
     provider = _CATALOG_IDS.get(provider, provider)
     if (found := _model(provider, model)) is None:
         return None
-    return _flat_price(provider, model) or _read(found.get_prices(at), input_tokens)
+    if billing.tier in USUAL_TIERS and not billing.tokens:
+        return _flat_price(provider, model) or _read(found.get_prices(at), input_tokens)
+    # The catalog files a tier under the word that its provider has for tiers.
+    listed = found.get_prices(at, dict.fromkeys(("service_tier", "processing", "speed"), billing.tier))
+    price, fee = _read(listed, input_tokens)
+    rates = {kind: _rate(vars(listed).get(f"{kind}_mtok"), input_tokens) for kind in billing.tokens}
+    price.apart = {kind: rate for kind, rate in rates.items() if rate is not None}
+    return price, fee
 
 
 @lru_cache(maxsize=4096)
@@ -65,7 +74,8 @@ def _model(provider: str, model: str) -> Any:
 
     # A compatible server or a gateway goes by any name, so the model's own maker is tried next.
     prefix, _, bare = model.rpartition("/")
-    for provider_id, name in ((provider, model), (provider, bare), (prefix, bare), ("", bare), ("aws", bare)):
+    makers = (provider, prefix, "", "aws", "openai")  # the catalog knows no maker by an embedding's name
+    for provider_id, name in ((provider, model), *((maker, bare) for maker in makers)):
         try:
             return get_snapshot().find_provider_model(name, None, provider_id or None, None)[1]
         except LookupError:

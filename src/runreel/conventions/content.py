@@ -35,6 +35,7 @@ _METADATA = frozenset(
             names.HTTP_STATUS,
         ),
         *(names.INPUT_TOKENS, names.OUTPUT_TOKENS, names.CACHE_READ_TOKENS, names.CACHE_WRITE_TOKENS),
+        *(names.TIER, *names.TOKENS_APART.values()),
         *(names.REASONING_TOKENS, "gen_ai.usage.cache_write.input_tokens"),
         *(
             "gen_ai.system",

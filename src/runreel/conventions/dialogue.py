@@ -6,8 +6,9 @@ from typing import Any
 
 from runreel.conventions.attempts import is_generation
 from runreel.conventions.messages import read_messages
-from runreel.conventions.values import first, is_placeholder, text
+from runreel.conventions.values import first, is_placeholder, mapping, text
 from runreel.model import Message, ModelCall
+from runreel.wire.values import encode
 
 _QUESTIONS = (
     *("question", "user_question", "query", "user_query", "user_message", "user_input", "message"),
@@ -51,10 +52,14 @@ def was_asked(question: str, calls: Sequence[ModelCall]) -> bool:
     return not requests or any(opening in part.content for part in parts if part.content)
 
 
-def answer_of(calls: Sequence[ModelCall]) -> str | None:
-    """The words of the last reply, if it had any."""
+def answer_of(calls: Sequence[ModelCall], output: Any) -> str | None:
+    """The words of the last reply, or the structured `output` that it gave as a tool's arguments."""
     call = next((call for call in reversed(calls) if is_generation(call)), None)
-    return last(call.output[::-1], "assistant") if call else None
+    if call is None:
+        return None
+    given = (mapping(part.arguments) for message in call.output for part in message.parts)
+    structured = isinstance(output, dict) and any(a and a.items() <= output.items() for a in given)
+    return last(call.output[::-1], "assistant") or (encode(output) if structured else None)
 
 
 def last(messages: Sequence[Message], role: str) -> str | None:

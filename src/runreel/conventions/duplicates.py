@@ -16,6 +16,7 @@ from runreel.conventions.readers import genai
 from runreel.conventions.tree import NEARBY, Tree, encloses
 from runreel.conventions.usage import fuller
 from runreel.model import ModelCall, Usage
+from runreel.model.cost import Billing
 
 _OF_REQUEST = ("provider", "requested_model", "prompts", "messages", "tools", "streamed")
 _OF_REPLY = ("resolved_model", "response_id", "output", "chosen_tools", "finish_reason", "ttft_ms")
@@ -173,5 +174,8 @@ def _merge(extra: Facts, kept: list[Facts]) -> None:
             call.parameters = source.parameters | call.parameters
     for step, call in served:
         call.usage = fuller(call.usage, source.usage)
+        call.billing = Billing(
+            call.billing.tier or source.billing.tier, source.billing.tokens | call.billing.tokens
+        )
         step.usd = step.usd or extra.usd
     extra.model, extra.kind, extra.cost = None, "other", None

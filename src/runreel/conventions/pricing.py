@@ -17,6 +17,15 @@ from runreel.model import Cost, ModelCall, Price, RunreelError, Usage
 from runreel.model.cost import Amount, ModelPrice
 
 _WEIGHTS = (".gguf", ".bin", ".safetensors")
+_FRESH, _READ, _WRITTEN, _MADE = range(4)
+# The count that each kind is a part of, and the kind that it includes.
+_PART_OF = {
+    "input_audio": (_FRESH, "cache_audio_read"),
+    "input_image": (_FRESH, "cache_image_read"),
+    **dict.fromkeys(("cache_audio_read", "cache_image_read"), (_READ, "")),
+    **dict.fromkeys(("output_audio", "output_image"), (_MADE, "")),
+    "cache_write_1h": (_WRITTEN, ""),
+}
 
 
 class Pricing(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -91,13 +100,16 @@ class Pricing(Struct, kw_only=True, forbid_unknown_fields=True):
         if self.builtin and (rate := self._exchange_rate):
             # A server that names a file of weights runs that, whichever model it was asked for.
             for model in models if models and not models[0].endswith(_WEIGHTS) else ():
-                if found := published_price(call.provider, model, at, call.usage.input_tokens or 0):
+                if found := published_price(
+                    call.provider, model, at, call.usage.input_tokens or 0, call.billing
+                ):
                     price, fee = found
                     if rate == 1 and self.currency == price.currency:
                         return replace(price), fee
                     rates = (price.input, price.output, price.cache_read, price.cache_write)
                     given, made, read, written = (usd and usd * rate for usd in rates)
-                    return Price(given, made, read, written, self.currency), fee * rate
+                    apart = {kind: usd * rate for kind, usd in price.apart.items()}
+                    return Price(given, made, read, written, self.currency, apart), fee * rate
         return None, 0.0
 
     def _own_price(self, provider: str | None, models: list[str]) -> ModelPrice | None:
@@ -136,13 +148,25 @@ def _cost(call: ModelCall, fee: float) -> float | None:
     if usage.output_tokens and price.output is None:
         return None
     read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
-    per_million = (
-        (usage.input_tokens - read - written) * price.input
-        + read * (price.input if price.cache_read is None else price.cache_read)
-        + written * (price.input if price.cache_write is None else price.cache_write)
-        + (usage.output_tokens or 0) * (price.output or 0.0)
+    tokens = [usage.input_tokens - read - written, read, written, usage.output_tokens or 0]
+    per_million = _take_apart(call.billing.tokens, price.apart, tokens) + (
+        tokens[_FRESH] * price.input
+        + tokens[_READ] * (price.input if price.cache_read is None else price.cache_read)
+        + tokens[_WRITTEN] * (price.input if price.cache_write is None else price.cache_write)
+        + tokens[_MADE] * (price.output or 0.0)
     )
     return _sum([per_million / 1e6, fee])
+
+
+def _take_apart(kinds: dict[str, int], rates: dict[str, float], tokens: list[int]) -> float:
+    """The cost of the kinds that have rates of their own, which are taken out of `tokens`."""
+    cost = 0.0
+    for kind, rate in rates.items():
+        whole, cached = _PART_OF[kind]
+        taken = max(min(kinds[kind] - kinds.get(cached, 0), tokens[whole]), 0)
+        tokens[whole] -= taken
+        cost += taken * rate
+    return cost
 
 
 def _sum(amounts: list[float]) -> float:

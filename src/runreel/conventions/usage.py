@@ -8,6 +8,7 @@ from runreel.conventions.values import first, mapping, printed
 from runreel.model import Attributes, Usage
 from runreel.wire.openai_common import read_usage
 from runreel.wire.values import count
+from runreel.wire.values import total as summed
 
 
 def _names(gen_ai: str, *others: str) -> tuple[str, ...]:
@@ -104,14 +105,20 @@ def usage_of(value: Any) -> Usage:
         return settled(Usage(one("inputTokens"), one("outputTokens"), *cache), one("totalTokens"))
     if "input_token_details" in data or "output_token_details" in data:
         given, output = mapping(data.get("input_token_details")), mapping(data.get("output_token_details"))
-        cache = count(given.get("cache_read")), count(given.get("cache_creation"))
-        usage = Usage(one("input_tokens"), one("output_tokens"), *cache, count(output.get("reasoning")))
+        written = _detail(given, "_1h_input_tokens", "_5m_input_tokens") or _detail(given, "cache_creation")
+        cache = _detail(given, "cache_read"), written
+        usage = Usage(one("input_tokens"), one("output_tokens"), *cache, _detail(output, "reasoning"))
         return settled(usage, one("total_tokens"))
     if "total_tokens" not in data and (prompt := one("input_tokens")) is not None:  # Anthropic's
         cache = one("cache_read_input_tokens"), one("cache_creation_input_tokens")
         if any(cache):
             return Usage(prompt + sum(filter(None, cache)), one("output_tokens"), *cache)
     return Usage(*(count(found) for found in astuple(read_usage(data))))
+
+
+def _detail(details: dict[str, Any], *endings: str) -> int | None:
+    """LangChain puts the tier before a count's name, and gives cache writes by their lifetime."""
+    return summed(*(count(value) for name, value in details.items() if name.endswith(endings)))
 
 
 def fuller(usage: Usage, other: Usage) -> Usage:

@@ -94,6 +94,14 @@ OUTPUT_TOKENS = "gen_ai.usage.output_tokens"
 CACHE_READ_TOKENS = "gen_ai.usage.cache_read.input_tokens"
 CACHE_WRITE_TOKENS = "gen_ai.usage.cache_creation.input_tokens"
 REASONING_TOKENS = "gen_ai.usage.reasoning.output_tokens"
+TIER = "runreel.tier"  # the provider's service tier, such as priority, flex or batch
+TOKENS_APART = {  # parts of the counts above that may have rates of their own
+    kind: f"runreel.usage.{kind}_tokens"
+    for kind in (
+        *("input_audio", "output_audio", "cache_audio_read"),
+        *("input_image", "output_image", "cache_image_read", "cache_write_1h"),
+    )
+}
 PARAMETERS = "runreel.request.parameters"  # JSON: all that was sent but model, messages and tools
 PROMPTS = "runreel.prompts"  # JSON: a list of PromptVersion, without templates
 PROMPT_TEMPLATES = "runreel.prompt_templates"  # JSON: template text by SHA-256

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-from runreel.model.cost import Price, Usage
+from runreel.model.cost import Billing, Price, Usage
 from runreel.model.messages import Message, PromptVersion, ToolDefinition
 
 Attempt = Literal["first", "retry", "fallback"]
@@ -39,6 +39,7 @@ class ModelCall(Struct, kw_only=True):
     http_status: int | None = None
     error: str | None = None
     usage: Usage = field(default_factory=Usage)
+    billing: Billing = field(default_factory=Billing)
     price: Price | None = None
     cost: float | None = None
 

@@ -17,6 +17,15 @@ class Usage(Struct):
     reasoning_tokens: int | None = None
 
 
+class Billing(Struct, omit_defaults=True):
+    """What sets a call's price besides its model and usage."""
+
+    tier: str | None = None
+    """In the provider's word, such as priority, flex or batch."""
+    tokens: dict[str, int] = {}
+    """The parts of the usage that may have rates of their own, by kind, such as `input_audio`."""
+
+
 class Price(Struct):
     """The unit prices behind a model call's cost, per million tokens."""
 
@@ -25,6 +34,8 @@ class Price(Struct):
     cache_read: float | None = None
     cache_write: float | None = None
     currency: str = "USD"
+    apart: dict[str, float] = {}
+    """The rates for the kinds in `Billing.tokens`."""
 
 
 class Cost(Struct):

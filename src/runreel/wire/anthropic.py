@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from runreel.model.cost import Usage
 from runreel.model.messages import Message, Part, ToolDefinition
 from runreel.wire import parts
+from runreel.wire.billing import read_billing
 from runreel.wire.format import Format, OpenCalls, Piece, Request, Response
 from runreel.wire.values import (
     Json,
@@ -50,6 +51,7 @@ class AnthropicMessages(Format):
             model=string(body.get("model")),
             messages=[parts.answer(content, reason)] if content or reason else [],
             usage=_read_usage(mapping(body.get("usage"))),
+            billing=read_billing(body),
         )
 
     def canonical(self, body: Json, url: str) -> Json:

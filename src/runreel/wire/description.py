@@ -7,6 +7,7 @@ from msgspec import Struct
 from runreel.model import attributes as names
 from runreel.model.span import Attributes
 from runreel.wire import framing, logprobs, stream
+from runreel.wire.billing import billing_attributes
 from runreel.wire.endpoints import provider_at, public_headers, public_url
 from runreel.wire.exchange import Exchange
 from runreel.wire.format import Format, Response
@@ -184,5 +185,6 @@ def _add_response(description: Description, response: Response) -> None:
             names.CACHE_READ_TOKENS: response.usage.cache_read_tokens,
             names.CACHE_WRITE_TOKENS: response.usage.cache_write_tokens,
             names.REASONING_TOKENS: response.usage.reasoning_tokens,
+            **billing_attributes(response.billing),
         },
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from runreel.model.cost import Usage
+from runreel.model.cost import Billing, Usage
 from runreel.model.messages import Message, ToolDefinition
 from runreel.wire.values import Json, encode, mapping, string
 
@@ -32,6 +32,7 @@ class Response(Struct, kw_only=True):
     messages: list[Message] = []
     """One for each choice."""
     usage: Usage = field(default_factory=Usage)
+    billing: Billing = field(default_factory=Billing)
 
     @property
     def finish_reason(self) -> str | None:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from runreel.model.cost import Usage
 from runreel.model.messages import Message, Part, ToolDefinition
 from runreel.wire import parts
+from runreel.wire.billing import read_billing
 from runreel.wire.format import Format, OpenCalls, Path, Piece, Request, Response
 from runreel.wire.values import (
     Json,
@@ -67,6 +68,7 @@ class GeminiGenerate(Format):
             model=string(body.get("modelVersion")),
             messages=messages,
             usage=_read_usage(_fields(body.get("usageMetadata"))),
+            billing=read_billing(body),
         )
 
     def join_request(self, body: Json) -> Json:

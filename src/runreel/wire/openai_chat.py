@@ -5,6 +5,7 @@ from typing import Any
 
 from runreel.model.messages import Message, Part
 from runreel.wire import parts
+from runreel.wire.billing import read_billing
 from runreel.wire.format import OpenCalls, Path, Piece, Request, Response
 from runreel.wire.openai_common import OpenAIFormat, read_content, read_tools, read_usage, requested_model
 from runreel.wire.values import Json, count, index_of, mapping, mappings, present, sequence, string, without
@@ -36,6 +37,7 @@ class OpenAIChat(OpenAIFormat):
                 for choice in mappings(body.get("choices"))
             ],
             usage=read_usage(body.get("usage") or mapping(body.get("x_groq")).get("usage")),
+            billing=read_billing(body),
         )
 
     def read_choice(self, choice: Json) -> list[Part]:

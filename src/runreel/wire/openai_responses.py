@@ -5,6 +5,7 @@ from typing import Any
 
 from runreel.model.messages import Message, Part
 from runreel.wire import parts
+from runreel.wire.billing import read_billing
 from runreel.wire.format import OpenCalls, Piece, Request, Response
 from runreel.wire.openai_common import OpenAIFormat, read_content, read_tools, read_usage, requested_model
 from runreel.wire.values import Json, index_of, mapping, mappings, one_or_many, string, without
@@ -55,6 +56,7 @@ class OpenAIResponses(OpenAIFormat):
             model=string(body.get("model")),
             messages=[parts.answer(output, reason)] if output or reason else [],
             usage=read_usage(body.get("usage")),
+            billing=read_billing(body),
         )
 
     def read_error(self, body: Json) -> str | None:

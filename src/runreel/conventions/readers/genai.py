@@ -3,7 +3,15 @@
 from functools import lru_cache
 from typing import Any
 
-from runreel.conventions.bodies import add_instructions, add_reply, add_request, is_request, read_tools
+from runreel.conventions.billing import billing_in
+from runreel.conventions.bodies import (
+    add_instructions,
+    add_reply,
+    add_request,
+    add_usage,
+    is_request,
+    read_tools,
+)
 from runreel.conventions.envelopes import arguments_in, query_in, tool_result_in
 from runreel.conventions.facts import BRIEF, FULL, OUTLINE, Facts
 from runreel.conventions.messages import finish_reason, read_messages
@@ -96,6 +104,8 @@ def add_values(facts: Facts, given: Any, returned: Any) -> None:
             add_request(call, body if is_request(body) else {"prompt": [str(given)]}, facts.detail)
         if returned is not None and call.operation != "embeddings":
             add_reply(call, returned)
+        elif returned is not None and call.usage.input_tokens is None:  # vectors are slow to parse
+            add_usage(call, mapping(returned).get("usage"))
     elif tool := facts.tool:
         if given is not None and facts.detail != OUTLINE:
             tool.arguments = arguments_in(given)
@@ -141,6 +151,7 @@ def model_call(facts: Facts) -> ModelCall:
         http_status=status,
         error=facts.error or (f"HTTP {status}" if status and status >= 400 else None),
         usage=usage_in(attributes),
+        billing=billing_in(attributes),
     )
     if facts.detail != OUTLINE:
         call.messages = read_messages(get(names.INPUT_MESSAGES))

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from runreel.conventions.billing import add_billing
 from runreel.conventions.bodies import add_request, read_tools
 from runreel.conventions.facts import Facts
 from runreel.conventions.readers import genai, general
@@ -10,6 +11,7 @@ from runreel.conventions.usage import fuller, usage_of
 from runreel.conventions.values import amount, first, mapping, parsed, text
 from runreel.model import ModelCall, Usage
 from runreel.model.run import StepKind
+from runreel.wire.billing import read_billing
 from runreel.wire.values import count
 
 _PREFIX = "langfuse.observation."
@@ -58,7 +60,9 @@ def _add_to_call(facts: Facts, call: ModelCall, own: dict[str, Any], metadata: d
     add_request(
         call, {name: value for name, value in parameters.items() if value != "Infinity"}, facts.detail
     )
-    call.usage = fuller(_usage(mapping(own.get("usage_details"))), call.usage)
+    details = mapping(own.get("usage_details"))
+    call.usage = fuller(_usage(details), call.usage)
+    add_billing(call, read_billing({"usage": _nested(details) | details}))
     facts.usd = amount(mapping(own.get("cost_details")).get("total"))
     genai.add_prompt(call, own.get("prompt.name"), own.get("prompt.version"))
     try:
@@ -84,8 +88,19 @@ def _usage(details: dict[str, Any]) -> Usage:
         summed("cache") or 0
     ):  # the application's own counts, which overlap
         given, made = counts.get("input"), counts.get("output")
-    read, written = summed("cache_read", "cached"), summed("cache_creation", "cache_write")
+    read = summed("cache_read", "cached")
+    written = summed("ephemeral") or summed("cache_creation", "cache_write")
     return Usage(given, made, read, written, summed("reasoning", "thoughts"))
+
+
+def _nested(details: dict[str, Any]) -> dict[str, Any]:
+    """`input_audio` and its like, as LangChain had them."""
+    return {
+        f"{side}_token_details": {
+            name.removeprefix(f"{side}_"): value for name, value in details.items() if name.startswith(side)
+        }
+        for side in ("input", "output")
+    }
 
 
 def _without_tools(call: ModelCall, given: Any) -> Any:

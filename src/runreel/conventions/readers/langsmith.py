@@ -1,8 +1,8 @@
 """LangSmith's OpenTelemetry export. Its `gen_ai.prompt` and `gen_ai.completion` are any step's values."""
 
+from runreel.conventions.bodies import add_usage
 from runreel.conventions.facts import Facts
 from runreel.conventions.readers import genai, general
-from runreel.conventions.usage import fuller, usage_of
 from runreel.conventions.values import flag, text
 from runreel.model.run import StepKind
 
@@ -21,7 +21,7 @@ def read(facts: Facts) -> None:
     general.read_metadata(facts, metadata)
     if call := facts.model:
         call.provider = text(metadata.get("ls_provider")) or call.provider
-        call.usage = fuller(call.usage, usage_of(metadata.get("usage_metadata")))
+        add_usage(call, metadata.get("usage_metadata"))
         call.streamed = (
             call.streamed or flag(metadata.get("stream")) or flag(get("langsmith.request.streaming"))
         )

@@ -4,12 +4,11 @@ The GenAI attributes are on a span of its own or on the application's. A child h
 and reply, mixed under `llm.PROVIDER.`.
 """
 
-from runreel.conventions.bodies import add_reply, add_request
+from runreel.conventions.bodies import add_reply, add_request, add_usage
 from runreel.conventions.facts import OUTLINE, Facts
 from runreel.conventions.flattened import indexed
 from runreel.conventions.messages import read_messages
 from runreel.conventions.readers import genai
-from runreel.conventions.usage import fuller, usage_of
 from runreel.conventions.values import flag, printed, text
 from runreel.model import ModelCall
 
@@ -19,6 +18,7 @@ _OF_REPLY = {
     *("content", "role", "type", "stop_reason", "stop_sequence", "status"),
     *("candidates", "usageMetadata", "modelVersion", "responseId"),
 }
+_OF_GENERATION = {"stream", "instructions", "tools"}
 
 MARKS = ("litellm.call_id", "hidden_params")
 SCOPES = ("litellm",)
@@ -38,7 +38,7 @@ def read(facts: Facts) -> None:
     if call := facts.model:
         call.operation = "embeddings" if "embedding" in str(get("llm.request.type")) else "chat"
         call.streamed = call.streamed or flag(get("llm.is_streaming"))
-        call.usage = fuller(call.usage, usage_of(get("metadata.usage_object")))
+        add_usage(call, get("metadata.usage_object"))
         if flag(get("litellm.cache_hit")):
             facts.cost = 0.0
         # On the application's span, these stay behind from an earlier call.
@@ -65,7 +65,9 @@ def _add_raw(facts: Facts, call: ModelCall) -> None:
                 request[name] = value if facts.detail == OUTLINE else printed(value)
     if "id" in reply:
         reply["model"] = request.pop("model", None)
-    if "input" in request and "data" in reply:
+    # The reply to an embedding is not always recorded.
+    unanswered = not (reply or call.error or request.keys() & _OF_GENERATION)
+    if "input" in request and ("data" in reply or unanswered):
         call.operation, reply = "embeddings", {"usage": reply.get("usage")}
     add_request(call, request, facts.detail)
     add_reply(call, reply)

@@ -1,9 +1,8 @@
 """Logfire's provider integrations, and Pydantic AI."""
 
-from runreel.conventions.bodies import add_request
+from runreel.conventions.bodies import add_request, add_usage
 from runreel.conventions.facts import OUTLINE, Facts
 from runreel.conventions.readers import genai
-from runreel.conventions.usage import fuller, usage_of
 from runreel.conventions.values import first
 
 MARKS = ()
@@ -22,7 +21,7 @@ def read(facts: Facts) -> None:
     else:
         genai.read(facts)
     if call := facts.model:
-        call.usage = fuller(call.usage, usage_of(get("gen_ai.usage.raw")))
+        add_usage(call, get("gen_ai.usage.raw"))
         add_request(call, get("request_data"), facts.detail)
         genai.add_values(facts, None, get("response_data"))
     elif facts.tool:

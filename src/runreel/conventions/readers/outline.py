@@ -13,6 +13,7 @@ from runreel.conventions.values import mapping, sequence, text
 from runreel.model import Attributes
 from runreel.model import attributes as names
 from runreel.model.span import STATUS_ERROR
+from runreel.wire.billing import billing_attributes
 
 NAME = "runreel.outline"
 CHOSEN_TOOLS = "runreel.chosen_tools"
@@ -75,6 +76,7 @@ def write(facts: Facts) -> Attributes:
             names.CACHE_READ_TOKENS: usage.cache_read_tokens,
             names.CACHE_WRITE_TOKENS: usage.cache_write_tokens,
             names.REASONING_TOKENS: usage.reasoning_tokens,
+            **billing_attributes(call.billing),
             names.COST: facts.cost,
             "gen_ai.usage.cost": facts.usd,
             CHOSEN_TOOLS: [name[:_LONGEST] for name in call.chosen_tools] or None,

@@ -1,12 +1,12 @@
 """The Vercel AI SDK up to version 6. Version 7 follows the GenAI conventions."""
 
-from runreel.conventions.bodies import read_tools
+from runreel.conventions.bodies import add_usage, read_tools
 from runreel.conventions.facts import FULL, OUTLINE, Facts
 from runreel.conventions.messages import read_messages
 from runreel.conventions.readers import genai
-from runreel.conventions.usage import fuller, usage_of
 from runreel.conventions.values import amount, first, mapping, parsed, text
 from runreel.model import ModelCall
+from runreel.wire.billing import read_tier
 from runreel.wire.values import count
 
 _OPERATION = "ai.operationId"
@@ -67,8 +67,8 @@ def _add_to_call(facts: Facts, call: ModelCall, action: str) -> None:
         call.tools = read_tools(get("ai.prompt.tools"))
     # Version 5 leaves Anthropic's cache out of the input, and has the full counts only here.
     for about in map(mapping, mapping(get("ai.response.providerMetadata")).values()):
-        raw = usage_of(about.get("usage") or about.get("usageMetadata"))
-        call.usage = fuller(call.usage, raw)
+        add_usage(call, about.get("usage") or about.get("usageMetadata"))
+        call.billing.tier = read_tier(about.get("serviceTier")) or call.billing.tier
         for name, field in (
             ("cachedPromptTokens", "cache_read_tokens"),
             ("reasoningTokens", "reasoning_tokens"),
