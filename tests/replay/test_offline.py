@@ -154,7 +154,7 @@ def test_a_match_by_shape_is_noted_unless_the_recording_key_confirms_it(app, chi
 
 
 def test_what_only_todays_rules_mask_is_no_difference(app, tmp_path):
-    (tmp_path / "runreel.toml").write_text("[masking.patterns]\ntone = 'brief'\n")
+    (tmp_path / "runreel.toml").write_text("[masking.patterns]\nproduct = 'DP-018'\n")
     report = app.replay_edited(app.record("answer('rates')"), tmp_path)
     assert "1. Actions: same" in render(report)
 
