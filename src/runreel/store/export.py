@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from runreel.store.lists import page_of
 from runreel.store.traces import derive_run, portions, read_traces, restore_figures
 
 PAGE = 5000
+SPANS_IN_PIECE = 25_000  # a few seconds of work, so that the reply never falls silent for long
 
 _TEXT = (
     *("source", "app", "release", "environment", "feature", "conversation_id", "request_id", "user_id"),
@@ -48,18 +50,15 @@ _SELECTED = ", ".join(f"{_EXPRESSIONS.get(name, name)} AS {name}" for name in CO
 
 
 def export_runs(engine: Engine, where: Condition, wanted: ExportQuery, pricing: Pricing) -> Iterator[bytes]:
-    pages, columns = _pages(engine, where), COLUMNS
+    pages, columns, project = _pages(engine, where), COLUMNS, where.parameters["project"]
     if wanted.content == "full":
         if wanted.format != "jsonl":
             raise RunreelError("Whole runs do not fit a table. Export them as JSONL.")
-        runs = _with_runs(engine, where, pages, pricing, whole=True)
-        return (msgspec.json.Encoder().encode_lines([run for _, run in some if run]) for some in runs)
+        encode = msgspec.json.Encoder().encode_lines
+        return (encode(runs) for page in pages for runs in _runs(engine, project, page, pricing, whole=True))
     if wanted.content != "none":
         columns = COLUMNS | CONTENT_COLUMNS
-        pages = (
-            [row | {name: getattr(run, name, None) for name in CONTENT_COLUMNS} for row, run in some]
-            for some in _with_runs(engine, where, pages, pricing, whole=False)
-        )
+        pages = (_with_text(engine, project, piece, pricing) for page in pages for piece in _pieces(page))
     return {"jsonl": as_jsonl, "csv": as_csv, "parquet": as_parquet}[wanted.format](pages, columns)
 
 
@@ -73,16 +72,26 @@ def _pages(engine: Engine, where: Condition) -> Iterator[Page]:
         after = rows[-1]["started_at"], rows[-1]["trace_id"]
 
 
-def _with_runs(
-    engine: Engine, where: Condition, pages: Iterator[Page], pricing: Pricing, *, whole: bool
-) -> Iterator[list[tuple[dict[str, Any], Run | None]]]:
-    for page in pages:
-        rows = {row["trace_id"]: row for row in page}
-        for ids in portions((id, row["spans"]) for id, row in rows.items()):
-            traces = read_traces(engine, where.parameters["project"], ids, blobs=whole)
-            runs = {
-                id: derive_run(trace, pricing, brief=not whole) for id, trace in traces.items() if trace.spans
-            }
-            if whole:
-                restore_figures(engine, where.parameters["project"], runs.values())
-            yield [(rows[id], runs.get(id)) for id in ids]
+def _pieces(page: Page) -> Iterator[Page]:
+    rows = {row["trace_id"]: row for row in page}
+    for ids in portions(((id, row["spans"]) for id, row in rows.items()), SPANS_IN_PIECE):
+        yield [rows[id] for id in ids]
+
+
+def _with_text(engine: Engine, project: str, page: Page, pricing: Pricing) -> Page:
+    rows = {row["trace_id"]: row | dict.fromkeys(CONTENT_COLUMNS) for row in page}
+    # In the order of the disk, each block of content is unpacked once, not for each portion.
+    for runs in _runs(engine, project, sorted(page, key=itemgetter("trace_id")), pricing, whole=False):
+        for run in runs:
+            rows[run.trace_id] |= {name: getattr(run, name) for name in CONTENT_COLUMNS}
+    return list(rows.values())
+
+
+def _runs(engine: Engine, project: str, page: Page, pricing: Pricing, *, whole: bool) -> Iterator[list[Run]]:
+    for ids in portions((row["trace_id"], row["spans"]) for row in page):
+        traces = read_traces(engine, project, ids, blobs=whole)
+        found = [trace for id in ids if (trace := traces.get(id)) and trace.spans]
+        runs = [derive_run(trace, pricing, brief=not whole) for trace in found]
+        if whole:
+            restore_figures(engine, project, runs)
+        yield runs

@@ -95,12 +95,12 @@ def restore_figures(engine: Engine, project: str, runs: Iterable[Run]) -> None:
         run.outcome, run.signals = row["outcome"], msgspec.convert(row, Signals)
 
 
-def portions(sizes: Iterable[tuple[str, int]]) -> Iterator[list[str]]:
+def portions(sizes: Iterable[tuple[str, int]], most: int = RECORDS_AT_ONCE) -> Iterator[list[str]]:
     """Trace ids, given with their counts of records, in lists that are small enough to read at once."""
     ids: list[str] = []
     held = 0
     for id, size in sizes:
-        if ids and held + size > RECORDS_AT_ONCE:
+        if ids and held + size > most:
             yield ids
             ids, held = [], 0
         ids.append(id)
