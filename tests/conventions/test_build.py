@@ -252,4 +252,5 @@ def test_a_run_that_was_handed_over_or_blocked_needs_no_citation(outcome):
 def test_structured_output_that_came_as_a_tools_arguments_is_the_answer():
     asked = {"type": "tool_call", "name": "final_result", "arguments": '{"rate": 12}'}
     assert run_of(chat(1, reply=[asked]), output={"rate": 12, "term": 6}).answer == '{"rate":12,"term":6}'
+    assert run_of(chat(1, reply=[asked]), output={"output": {"rate": 12}}).answer == '{"rate":12}'
     assert run_of(chat(1, reply=[asked]), output={"rate": 9, "term": 6}).answer is None

@@ -5,6 +5,7 @@ import pytest
 from runreel import Document
 from runreel.client import RunPage
 from runreel.diagnose import Finding, Options, explain, findings_of, similar_good_ids
+from tests.conventions import spans
 
 FEE = "What is the fee for early withdrawal?"
 NEEDED = "The fee for early withdrawal is 2% of the balance."
@@ -324,3 +325,15 @@ def test_old_run_is_not_compared_with_later_releases(record):
     run.started_at -= timedelta(days=20)
     similar_good_ids(run, lambda wanted, limit: asked.append(wanted) or RunPage([]))
     assert timedelta(hours=1) < asked[0].until - run.started_at <= timedelta(hours=2)
+
+
+def test_the_tool_that_carries_structured_output_is_not_one_that_was_left_uncalled():
+    def rules(reply):
+        call = spans.chat(1, RATE, reply, tool_definitions=[{"type": "function", "name": "Rate"}])
+        run = spans.run_of(call, question=RATE, answer='{"rate": 12.8}')
+        return [finding.rule for finding in explain(run).findings]
+
+    assert "tool_not_called" in rules('{"rate": 12.8}')
+    assert "tool_not_called" not in rules(
+        [{"type": "tool_call", "name": "Rate", "arguments": {"rate": 12.8}}]
+    )

@@ -57,9 +57,13 @@ def answer_of(calls: Sequence[ModelCall], output: Any) -> str | None:
     call = next((call for call in reversed(calls) if is_generation(call)), None)
     if call is None:
         return None
-    given = (mapping(part.arguments) for message in call.output for part in message.parts)
-    structured = isinstance(output, dict) and any(a and a.items() <= output.items() for a in given)
-    return last(call.output[::-1], "assistant") or (encode(output) if structured else None)
+    if (words := last(call.output[::-1], "assistant")) or not isinstance(output, dict):
+        return words
+    given = [mapping(part.arguments) for message in call.output for part in message.parts]
+    for data in (output, *(value for value in output.values() if isinstance(value, dict))):
+        if any(arguments and arguments.items() <= data.items() for arguments in given):
+            return encode(data)
+    return None
 
 
 def last(messages: Sequence[Message], role: str) -> str | None:

@@ -109,7 +109,8 @@ def not_called(scene: Scene) -> Iterator[Finding]:
     call = scene.answering
     if call is None or scene.run.tool_calls or needed_but_lost(scene):
         return
-    offered = {tool.name: tool for other in scene.calls for tool in other.tools}
+    # Structured output often comes as a call of a tool that is never run.
+    offered = {t.name: t for other in scene.calls for t in other.tools if t.name not in call.chosen_tools}
     asked = scene.focus.weights.keys()
     alike = [run for run in scene.good if scene.focus.cover(stems(run.question or "")) >= ALIKE]
     fits = {
