@@ -166,3 +166,8 @@ def test_command_refuses_text_that_it_could_not_read(encoding, line):
     done = subprocess.run([sys.executable, "-m", "runreel", "mask"], input=lines, capture_output=True)
     assert (done.returncode, done.stdout) == (2, b"")
     assert f"Line {line} of the input is not UTF-8".encode() in done.stderr
+
+
+def test_a_span_without_content_keeps_what_sets_its_price():
+    priced = {attributes.TIER: "flex", attributes.TOKENS_APART["input_audio"]: 40}
+    assert drop_content(span(priced), "why").attributes == {**priced, attributes.CONTENT_DROPPED: "why"}

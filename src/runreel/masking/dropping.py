@@ -24,6 +24,8 @@ _STRUCTURE = (
     attributes.CACHE_READ_TOKENS,
     attributes.CACHE_WRITE_TOKENS,
     attributes.REASONING_TOKENS,
+    attributes.TIER,
+    *attributes.TOKENS_APART.values(),
 )
 _RESOURCE = (attributes.APP, attributes.RELEASE, attributes.ENVIRONMENT)
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_.]{0,79}")

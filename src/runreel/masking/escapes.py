@@ -47,6 +47,8 @@ def narrow(start: int, old: str, new: str) -> Iterator[Edit]:
     if "@" in old and "@" in new:
         at, (local, _, domain) = start + old.rindex("@"), new.partition("@")
         yield from (Edit(start, at, local), Edit(at + 1, start + len(old), domain))
+    elif old.isdigit():
+        yield Edit(start, start + len(old), new)
     elif len(old) == len(new) and "masked_" not in new and not new.isalpha():
         pairs = enumerate(zip(old, new, strict=True), start)
         yield from (Edit(place, place + 1, after) for place, (before, after) in pairs if before != after)

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from json.encoder import encode_basestring
 from typing import Any
 
 from runreel.masking.escapes import IN_JSON, Edit, Unescaped
 
 _LEAF_START = re.compile(r'"|[^\s"\[\]{},:]++')
+_NESTED = (list, tuple)
 _OPENING = re.compile(r'\s*[\[{"]')
 
 
@@ -30,12 +31,13 @@ def parse(text: str) -> Any:
         return None
 
 
-def _leaves(data: Any) -> Iterator[Any]:
-    if isinstance(data, list | tuple):
-        for item in data:
-            yield from _leaves(item)
-    else:
-        yield data
+def _leaves(items: Iterable[Any], leaves: list[Any]) -> list[Any]:
+    for item in items:
+        if isinstance(item, _NESTED):
+            _leaves(item, leaves)
+        else:
+            leaves.append(item)
+    return leaves
 
 
 def _places(text: str) -> Iterator[tuple[int, int]]:
@@ -48,7 +50,8 @@ def _places(text: str) -> Iterator[tuple[int, int]]:
 
 def edits(text: str, old: Any, new: Any, inner: Mapping[tuple[str, str], list[Edit]]) -> Iterator[Edit]:
     """The edits that make `text`, which spells `old`, spell `new`. `inner` has those of changed strings."""
-    for (first, last), before, after in zip(_places(text), _leaves(old), _leaves(new), strict=True):
+    leaves = zip(_places(text), _leaves([old], []), _leaves([new], []), strict=True)
+    for (first, last), before, after in leaves:
         if before is after or before == after:
             continue
         if (before, after) not in inner:

@@ -1,5 +1,6 @@
 """Values that are known to be personal in one run."""
 
+import re
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,8 @@ _SHORTEST_FOUND = 4
 _ORDINARY_WORDS = """none null true false string text user role type name tool test system model content
     assistant function password secret token required unknown default example masked dropped"""
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
+_FIRST_DIGIT = re.compile(r"[0-9](?<![^\W_][0-9])")
+_LONGEST_NUMBER = 40
 
 
 class Known:
@@ -78,13 +81,20 @@ class Known:
 
 
 class Literals:
-    """Finds many texts at once, as whole words in any letter case."""
+    """Finds many texts at once, as whole words in any letter case.
+
+    Numbers are looked up by their length: a statement can hold thousands, more than RE2's automaton can.
+    """
 
     def __init__(self, kinds: dict[str, str]) -> None:
         options = re2.Options()
         options.case_sensitive, options.longest_match, options.max_mem = False, True, 64 << 20
+        options.log_errors = False
         self._kinds = kinds
-        self._pattern = re2.compile("|".join(re2.escape(encodable(text)) for text in kinds), options)
+        short = {text for text in kinds if len(text) <= _LONGEST_NUMBER and _FIRST_DIGIT.match(text)}
+        self._lengths = sorted(set(map(len, short)), reverse=True)
+        others = "|".join(re2.escape(encodable(text)) for text in kinds if text not in short)
+        self._pattern = re2.compile(others, options) if others else None
         # Words outlast any escaping of quotes and slashes; other escapes are looked into anyway.
         self._clues = {max(_words(text) or [""], key=len) for text in kinds}
 
@@ -93,7 +103,13 @@ class Literals:
         return len(self._clues) > 32 or any(clue in lower for clue in self._clues)
 
     def find(self, text: str) -> Iterator[Hit]:
-        for match in self._pattern.finditer(encodable(text)):
+        for digit in _FIRST_DIGIT.finditer(text) if self._lengths else ():
+            start = digit.start()
+            for end in (start + length for length in self._lengths if start + length <= len(text)):
+                if (kind := self._kinds.get(text[start:end].lower())) and not _joined(text, end):
+                    yield Hit(start, end, kind)
+                    break
+        for match in self._pattern.finditer(encodable(text)) if self._pattern else ():
             start, end = match.span()
             if not (_joined(text, start) or _joined(text, end)):
                 yield Hit(start, end, self._kinds.get(match[0].lower(), "pseudonym"))

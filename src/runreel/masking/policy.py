@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from runreel.masking.detectors import numbers
 from runreel.masking.escapes import Edit
-from runreel.masking.rules import Fields, Rules
+from runreel.masking.rules import VALUE_KEYS, Fields, Rules
 from runreel.masking.scanner import QUIET, Scan, Scanner
 from runreel.masking.stand_ins import digits_of, format_of, is_stand_in
 
@@ -54,8 +54,12 @@ class Policy:
         self._characters += sum(map(len, new)) + _ENTRY * len(new)
 
     def note_name(self, name: str) -> None:
-        # A neighbour can make a `value` a header's.
-        if name != "value" and self.fields.treatment(name) in ("", "plain") and self.scans.get(name) is QUIET:
+        # A neighbour can say what a `value` is.
+        if (
+            name not in VALUE_KEYS
+            and self.fields.treatment(name) in ("", "plain")
+            and self.scans.get(name) is QUIET
+        ):
             self.ordinary_names.add(name)
 
     def note_done(self, text: str, cue: str, done: Done) -> None:

@@ -1,11 +1,11 @@
 """Look at texts once: RE2 shows which detectors each needs, and its words show its names.
 
 RE2 builds its automaton as texts lead into it, and for long lists of words that costs far more than the
-search. So the first parts of triggers are tried on their own, and the other parts only where they can matter.
+search. So the first parts of triggers are tried together, and each other part only where it can matter.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import re2
 
 from runreel.masking import escapes, streams
 from runreel.masking.detectors import (
+    Context,
     Detector,
     Hit,
     assignments,
@@ -21,6 +22,7 @@ from runreel.masking.detectors import (
     documents,
     emails,
     ibans,
+    layouts,
     network,
     numbers,
     patterns,
@@ -35,6 +37,7 @@ _MEMORY = 32 << 20
 _SHORT = 80  # bytes; such texts are first tried all together
 _FEWEST_SIFTED, _MOST_SIFTED = 5_000, 60_000  # bytes at once: enough to pay, and within the CPU's cache
 _UNSPACED = 2000
+_NO_BREAK = "[a-zа-я.:№]\xa0[0-9]|[:=]\xa0|\xa0[!-~а-я]+\xa0"
 
 
 class Scan(NamedTuple):
@@ -62,16 +65,21 @@ class _Patterns:
         return frozenset(map(self._patterns.__getitem__, matched)) if len(matched) > 1 else QUIET.triggered
 
 
+@cache
+def _alone(pattern: str) -> _Patterns:
+    return _Patterns([pattern])
+
+
 class Scanner:
     def __init__(self, rules: Rules, fields: Fields) -> None:
         self._detectors = [detector for family in _FAMILIES for detector in family.DETECTORS]
-        self._detectors.append(assignments.detector(fields))
+        self._detectors += [assignments.detector(fields), *layouts.detectors(fields)]
+        self._detectors.append(Detector(self._find_respaced, ((_NO_BREAK,),)))
         self._detectors += [patterns.detector(name, pattern) for name, pattern in rules.patterns.items()]
         self._triggers: list[tuple[str, ...]] = [(escapes.TRIGGER,), (streams.TRIGGER,)]
         self._triggers += [parts for one in self._detectors for parts in one.triggers]
         self._first = _Patterns(parts[0] for parts in self._triggers)
-        self._others = _Patterns(part for parts in self._triggers for part in parts[1:])
-        self._inconclusive = {parts[0] for parts in self._triggers if len(parts) > 1}
+        self._open = lru_cache(maxsize=1024)(self._other_parts)
         self._whole = lru_cache(maxsize=1024)(self._whole_triggers)
         self.detectors = lru_cache(maxsize=1024)(self._chosen)
         self._has_numpy, self._scanned = bool(find_spec("numpy")), 0
@@ -117,12 +125,21 @@ class Scanner:
                     yield first + place, finder.find(texts[first + place], seeds)
                 first, size, sifted = index + 1, 0, []
 
+    def _find_respaced(self, text: str, context: Context) -> Iterator[Hit]:
+        """Text from web pages and e-mails has no-break spaces where detectors expect plain ones."""
+        text = text.replace("\xa0", " ")
+        for one in self.detectors(self._triggered(text.encode(errors="replace")), ""):
+            yield from one.find(text, context)
+
     def _triggered(self, text: bytes) -> frozenset[str]:
         if not (seen := self._first.found_in(text)):
             return seen
-        if not seen.isdisjoint(self._inconclusive):
-            seen |= self._others.found_in(text)
+        for part in self._open(seen):
+            seen |= part.found_in(text)
         return self._whole(seen)
+
+    def _other_parts(self, seen: frozenset[str]) -> list[_Patterns]:
+        return list(map(_alone, {part for first, *rest in self._triggers if first in seen for part in rest}))
 
     def _whole_triggers(self, seen: frozenset[str]) -> frozenset[str]:
         return frozenset(part for parts in self._triggers if seen.issuperset(parts) for part in parts)

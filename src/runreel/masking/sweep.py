@@ -11,7 +11,7 @@ from runreel.masking.json_text import Members
 from runreel.masking.known import Known, kind_of
 from runreel.masking.names import finder, remembered
 from runreel.masking.policy import Done, Policy
-from runreel.masking.rules import HEADERS, Treatment, is_model_text
+from runreel.masking.rules import HEADERS, LABEL_KEYS, VALUE_KEYS, Treatment, is_model_text
 from runreel.masking.scanner import QUIET, Scan
 
 _WHOLE = frozenset(("dropped", "secret", "token", "pseudonym"))
@@ -128,10 +128,17 @@ class Sweep:
             treatment = inherited
         elif not treatment and inherited == "person":
             treatment = "name" if name == "name" else ""
+        elif not treatment and inherited in ("account", "paper"):  # its other members are sums and dates
+            treatment = inherited if str(name).lower() in VALUE_KEYS else ""
         elif not treatment and inherited != "plain":
             treatment = inherited
             if name == "value" and any(_is_header(other) for _, other in data.items()):
                 treatment = "secret"
+        if name == "contact" and isinstance(item, dict | Members):  # a record, not a phone
+            treatment = "" if treatment == "phone" else treatment
+        if not treatment and name in VALUE_KEYS and not _is_schema(item):
+            labels = (label for key, label in data.items() if key in LABEL_KEYS)
+            treatment = next(filter(None, map(self._policy.fields.labelled, labels)), "")
         if treatment in ("name", "birth_date") and _is_schema(item):
             treatment = ""
         return self._name(name), self.value(item, treatment)

@@ -11,21 +11,24 @@ _DIGITS = (
     "|тоғыз|zero|one|two|three|four|five|six|seven|eight|nine"
 )
 _TENS = "десять|сорок|девяносто|сто|двести|триста|четыреста"
-_SAID = rf"{_DIGITS}|{_TENS}|oh|нуля|ноля|точка|[а-я]{{2,8}}(?:дцать|десят|сот)"
+_MORE_TENS = "он|жиырма|отыз|қырық|елу|алпыс|жетпіс|сексен|тоқсан|жүз"
+_MORE_TENS += (
+    "|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+)
+_SAID = rf"{_DIGITS}|{_TENS}|{_MORE_TENS}|oh|double|triple|нуля|ноля|точка|[а-я]{{2,8}}(?:дцать|десят|сот)"
 _BETWEEN = "[ ,.‑–—-]{1,3}"
 _NUMBER = re.compile(rf"\b(?:{_SAID})(?:{_BETWEEN}(?:{_SAID})\b){{3,40}}", re.IGNORECASE)
-_AMOUNT = re.compile(r" (?:тысяч|миллион|руб|тенге|thousand|million|dollar)")
+_AMOUNT = re.compile(r" (?:тысяч|миллион|руб|тенге|теңге|мың|hundred|thousand|million|dollar)")
 _COUNTING = re.compile(
     r"\W+".join(("(?:один|one|бір)", "(?:два|two|екі)", "(?:три|three|үш)")), re.IGNORECASE
 )
 
 _AT = r" ?(?:[\[(] ?(?:at|собака|@) ?[\])]|собачка|собака) ?| @ ?|@ "
 _DOT = r" ?(?:[\[(] ?(?:dot|точка|\.) ?[\])]|точка) ?| dot | \. |\."
+_SIGNS = "точка|dot|underscore|dash|hyphen|дефис|тире|(?:нижнее )?подч[её]ркивание|[._]"
 _LAST = "com|org|net|edu|gov|info|ru|kz|by|ua|uz|io|ру|ком|кз|рф"
 _DOMAIN = rf"(?:{_AT}|@| at (?=[\w-]{{1,40}} dot ))(?:[\w-]{{1,40}}?(?:{_DOT})){{1,3}}(?:{_LAST})\b"
-_ADDRESS = re.compile(
-    rf"(?<![\w.+-])[\w.+-]{{1,64}}?(?:(?: точка | dot | \. | _ )\w{{1,32}}){{0,2}}{_DOMAIN}"
-)
+_ADDRESS = re.compile(rf"(?<![\w.+-])[\w.+-]{{1,64}}?(?: (?:{_SIGNS}) \w{{1,32}}){{0,2}}{_DOMAIN}")
 
 
 def _find_numbers(text: str, context: Context) -> Iterator[Hit]:
@@ -35,7 +38,8 @@ def _find_numbers(text: str, context: Context) -> Iterator[Hit]:
         if named and not _AMOUNT.match(text, match.end()):
             found = count > 5 or named[0] < 16
         else:
-            found = count > 8 and not _COUNTING.match(match[0])
+            plus = text[max(0, match.start() - 5) : match.start()].lower() in ("плюс ", "plus ")
+            found = count > (5 if plus else 8) and not _COUNTING.match(match[0])
         if found:
             yield Hit(*match.span(), "pseudonym")
 
@@ -46,11 +50,11 @@ def _find_addresses(text: str, context: Context) -> Iterator[Hit]:
             yield Hit(*match.span(), "pseudonym")
 
 
-_ENDS = f"{_DIGITS}|{_TENS}|дцать|десят|сот"
+_ENDS = "|".join(sorted(f"{_DIGITS}|{_TENS}|дцать|десят|сот|жүз".split("|")))
 _ODD_ADDRESS = (
     rf"(?:{_AT})\S+(?: dot | ?точка ?| \. |\.| ?[\[(]\S+ ?)(?:{_LAST})|(?: dot |точка ?| \. )(?:{_LAST})"
 )
 DETECTORS = (
-    Detector(_find_numbers, ((rf"(?i:(?:{_ENDS}){_BETWEEN}(?:{_ENDS}))",),)),
+    Detector(_find_numbers, ((rf"(?i:(?:{_ENDS}|ty|teen){_BETWEEN}(?:{_ENDS}))",),)),
     Detector(_find_addresses, ((_ODD_ADDRESS,),)),
 )

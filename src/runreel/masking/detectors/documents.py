@@ -11,7 +11,10 @@ from runreel.masking import checksums
 from runreel.masking.detectors import document_words as words
 from runreel.masking.detectors import network, numbers
 from runreel.masking.detectors.detector import Context, Detector, Hit
-from runreel.masking.stand_ins import digits_of, format_of, number_kind
+from runreel.masking.stand_ins import digits_of, format_of, is_number, number_kind
+
+_LOOSE = {"account": "pseudonym", "paper": "document"}  # for long numbers with no evident kind
+FIELDS = ("iin", "inn", "snils", "ssn", "document", *_LOOSE)  # the treatments that stand for a word
 
 _NEAR = 32
 _LENGTHS: dict[str, Container[int]] = {
@@ -45,6 +48,7 @@ _SHORT_SERIES = re.compile(r"\d\d|[IVX]+")  # bonds and films have these too
 _NUMBER_FOLLOWS = re.compile(r"\W{0,4}(?:[аи] )?(?:сам )?(?:номер|number|№|\d{6,7}(?!\d))", re.IGNORECASE)
 _ABBREVIATIONS = frozenset(("ВУ", "РФ", "РК", "ID", "DL", "NO", "ИН", "ИП", "ВБ", "на", "по", "из", "за"))
 _PIECES = re.compile(r"(?<![\w.,-])\d[\d -]{0,8}(?:(?:[,;] | и )\d(?:[\d -]{0,6}\d)?){1,5}")
+_MIXED = re.compile(r"(?<![\w-])(?=[A-Z\d-]{0,17}\d[A-Z])[A-Z\d]{2,18}(?:-[A-Z\d]{2,8}){0,3}(?![\w-])")
 _PASSPORT = re.compile(r"\d\d \d\d(?:,| и) \d{6}")
 _SIX_DIGITS = re.compile(r"\d{3} ?-? ?\d{3}")
 _JOINER = re.compile(rf"\D{{1,48}}({_SIX_DIGITS.pattern})(?!\d|[ .,-]\d)")
@@ -55,12 +59,17 @@ _NOT_A_NUMBER = re.compile(
     r"|\d{1,3}(?:\.\d{1,3}){2}\.(?:\d|\d{3})"
     r"|\d\d?[:.]\d\d\D+\d\d?[:.]\d\d|\d\d:\d\d:\d\d.*"
 )
+_WRITTEN_DATE = re.compile(r"[0-3]\d([./])[0-3]\d\1(?:19|20)\d\d|(?:19|20)\d\d-[01]\d-[0-3]\d(?:\D.*)?")
+_DECIMAL = re.compile(r"[\d ,]+[.,]\d+")
+_SAID_PHONE = re.compile(
+    r"[78]?[79]\d\d(?:\D+\d{2,3}){3}|[78]\D+[79]\d\d(?:\D+\d{2,3}){3}|\d{3}, \d{3}, \d{4}|\d(?:,? \d){9,10}"
+)
 _BORN = re.compile(r"\d\d(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])[0-6]|[456][0-4]\d)\d{5}")
 _LAYOUTS = {
     "snils": r"\d{3} ?- ?\d{3} ?- ?\d{3}[ -]{1,3}\d\d|\d{3} \d{3} \d{3} \d\d",
     "ssn": r"\d{3}-\d\d-\d{4}",
     "document": r"\d\d \d\d(?: | ?[/-] ?)\d{6}|\d\d ?[А-Я]{2} ?\d{6}|[1-9]\d{3} \d{6}",  # Russian ones
-    "pseudonym": r"4(?:08|2[36])\d\d(?:810|840|978|643)\d{12}",  # a person's account in Russia
+    "pseudonym": r"4(?:0[78]|2[36])\d\d(?:810|840|978|643)\d{12}",  # a customer's account in Russia
 }
 _LAYOUT = re.compile("|".join(f"(?P<{kind}>{layout})" for kind, layout in _LAYOUTS.items()), re.ASCII)
 _LETTERED = r"[IVX][^0-9A-Za-z]{0,6}[А-Я]{2}[^0-9A-Za-z]{0,8}\d{6}|[А-Я]{2}[ №-]{0,3}\d{7}"
@@ -111,12 +120,15 @@ def _by_words(text: str, start: int, end: int, evident: str) -> str:
         elif near or (
             kind != "pseudonym" and (length > 9 or words.is_numbered(text, start) or _prefix(text, start))
         ):
-            own = numbers.kind_of(value)
+            doubtful = not near or any(format_of(one).recognises(value) for one in numbers.CUES)
+            own = numbers.kind_of(value) if doubtful else ""
             if own and (not near or format_of(own).recognises(value)):
                 return ""
             return evident if evident and kind == "document" else _fitting(kind, length)
     if evident or numbers.kind_of(value):
         return evident
+    if (kind := words.hinted(text, start)) and length > 7 and length in _LENGTHS[kind]:
+        return kind
     if length > 8 or words.is_numbered(text, start) or _prefix(text, start):
         for kind in words.named_after(text, end):
             if length in _LENGTHS[kind]:
@@ -138,10 +150,17 @@ def _kind(text: str, start: int, end: int, context: Context) -> str:
         return kind
     if length > 9 and value.startswith("000"):  # a phone's stand-in
         return ""
+    if context.numbers.get(value) in ("pseudonym", "iin", "inn") and not text[start - 1 : start].isalnum():
+        return context.numbers[value]
     bank = context.cue == "iin" and length < 9  # a field named `bin` may hold the start of a card
-    if context.cue in words.KINDS and len(text) - len(value) < 12 and not bank:
-        return _fitting(context.cue, length)
-    if (context.cue == "plain" and " " not in text) or _is_part_of_a_code(text, start):
+    if len(text) - len(value) < 12 and not _WRITTEN_DATE.fullmatch(value):
+        if context.cue in words.KINDS and not bank:
+            return _fitting(context.cue, length)
+        if context.cue in _LOOSE and length > 7 and not _DECIMAL.fullmatch(value):
+            return kind_of(value) or ("" if numbers.kind_of(value) else _LOOSE[context.cue])
+    if context.cue == "plain" and " " not in text:
+        return "pseudonym" if kind_of(text) == "pseudonym" else ""  # an `account_id` may be the number itself
+    if _is_part_of_a_code(text, start):
         return ""
     if _NOT_A_NUMBER.fullmatch(value) or words.is_something_else(text, start):
         return ""
@@ -185,19 +204,43 @@ def find(text: str, context: Context) -> Iterator[Hit]:
     return _within(network.blanked(text, context), 0, len(text), context, (_ODD_NUMBER, _NUMBER, _UNBROKEN))
 
 
+def _is_listed(kind: str, value: str, distance: int) -> bool:
+    """Whether the list `value` is one number of `kind`. In a dialogue, the word stands in the question."""
+    digits = digits_of(value)
+    if kind == "card":
+        return numbers.kind_of(digits) == "card"
+    if kind == "phone":
+        return distance <= _NEAR and bool(_SAID_PHONE.fullmatch(value))
+    if len(digits) < 10 and kind != "ssn":
+        return False
+    return len(digits) in _LENGTHS[kind] and distance < (12 if kind in ("document", "pseudonym") else _NEAR)
+
+
 def _find_in_pieces(text: str, context: Context) -> Iterator[Hit]:
     """A whole number that is written as a list, right after its name or in a passport's layout."""
     text = network.blanked(text, context)
     for match in _PIECES.finditer(text):
         length, start = len(digits_of(match[0])), match.start()
-        if length < 10 or _NOT_A_NUMBER.fullmatch(match[0]) or numbers.CODE_AFTER.match(text, match.end()):
+        if length < 9 or _NOT_A_NUMBER.fullmatch(match[0]) or numbers.CODE_AFTER.match(text, match.end()):
             continue
         if words.is_something_else(text, start) or any(map(number_kind, re.split("[,;и]", match[0]))):
             continue
-        named = [kind for distance, kind in words.named_before(text, start) if distance < 12]
-        kinds = [kind for kind in named if kind in words.KINDS and length in _LENGTHS[kind]]
+        named = words.named_before(text, start)
+        kinds = [kind for distance, kind in named if _is_listed(kind, match[0], distance)]
         if kinds or _PASSPORT.fullmatch(match[0]):
             yield Hit(*match.span(), kinds[0] if kinds else "document")
+
+
+def _find_mixed(text: str, context: Context) -> Iterator[Hit]:
+    """Numbers with letters among their digits, as on German passports and British licences."""
+    for match in _MIXED.finditer(text):
+        value, start = match[0], match.start()
+        if len(digits_of(value)) < 4 or not 7 < len(value) < 19 or words.is_something_else(text, start):
+            continue
+        named = context.cue == "document" and value == text
+        distance, kind = next(words.named_before(text, start), (_NEAR, ""))
+        if named or (kind == "document" and distance <= 8) or words.hinted(text, start) == "document":
+            yield Hit(*match.span(), "document" if is_number(value) else "pseudonym")
 
 
 def _find_series(text: str, context: Context) -> Iterator[Hit]:
@@ -212,7 +255,7 @@ def _find_series(text: str, context: Context) -> Iterator[Hit]:
 
 _DIGITS = (
     r"\d{5}|\d\d[^0-9\s]{1,8}\d\d[^0-9\s]{1,8}\d{3}|\d\d[ -]\d\d[ -]\d\d[ -]\d"
-    r"|\d{3}[ .-]\d\d[ .-]\d{4}|\d\d(?: [-–/] \d\d){2}"
+    r"|\d{3}[ .-]\d\d[ .-]\d{4}|\d\d(?: [-–/] \d\d){2}|(?:^|[^0-9-])\d\d[ -]\d\d[ -]\d\d"
     r"|[A-Z]{2} \d\d \d\d \d\d|\d(?:[ .-]\d){5}|\d{3}\D{1,8}(?:[1-9]\d\d|0[1-9]\d|00[1-9])"
 )
 _UNCUED = (
@@ -221,19 +264,22 @@ _UNCUED = (
     *_LAYOUTS.values(),
     _LETTERED,
 )
+_MIXED_TRIGGER = r"[A-Z]\d+[A-Z]|\d[A-Z]{1,3}\d"
+_LISTED = r"\d\d(?:[,;]| и) \d\d|\d \d, \d \d"
 _ODDLY_PUNCTUATED = r"\d{3} ?[^0-9A-Za-z\s.,-]{1,8} ?\d{2,4} ?[^0-9A-Za-z\s.,-]{1,8} ?\d\d"
+_ANY_WORD = rf"{words.TRIGGER}|{words.HINT_TRIGGER}|{words.OFFICIAL_TRIGGER}"
 DETECTORS = (
     Detector(
         find,
         (
-            (_DIGITS, words.TRIGGER),
-            (_DIGITS, words.OFFICIAL_TRIGGER),
-            (r"[ :—-]\d{3}(?:\D{0,8}\d){7}", rf"(?i:{words.OWNED})\d{{3}}"),
+            (_DIGITS, _ANY_WORD),
+            (rf"(?i:{words.OWNED})\d{{3}}", r"[ :—-]\d{3}(?:\D{0,8}\d){7}"),
             ("|".join(_UNCUED),),
             (_ODDLY_PUNCTUATED, numbers.ANY_CUE),
         ),
-        cues=("iin", "inn", "snils", "ssn", "document"),
+        cues=FIELDS,
     ),
-    Detector(_find_in_pieces, ((r"\d\d(?:[,;]| и) \d\d", words.TRIGGER), (_PASSPORT.pattern,))),
+    Detector(_find_in_pieces, ((_LISTED, _ANY_WORD), (_LISTED, numbers.ANY_CUE), (_PASSPORT.pattern,))),
+    Detector(_find_mixed, ((_MIXED_TRIGGER, _ANY_WORD),), cues=("document",)),
     Detector(_find_series, ((r"(?i:сери[яиюей]|сер\.|series)", words.TRIGGER),)),
 )

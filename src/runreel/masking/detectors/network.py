@@ -38,9 +38,8 @@ def _find_four(text: str, context: Context) -> Iterator[Hit]:
     for match in _fours(text) if context.cue != "plain" or " " in text else ():
         before = text[max(0, match.start() - 24) : match.start()].lower()
         doubtful = _SMALL.fullmatch(match[0]) or _VERSION.search(before)
-        if format_of("ip").recognises(match[0]) or (
-            not _NOBODY.fullmatch(match[0]) and (not doubtful or context.cue == "ip" or _CUE.search(before))
-        ):
+        meant = not doubtful or context.cue == "ip" or _CUE.search(before)
+        if (meant and not _NOBODY.fullmatch(match[0])) or format_of("ip").recognises(match[0]):
             port = _PORT.match(text, match.end())
             yield Hit(match.start(), (port or match).end(), "ip")
 

@@ -6,6 +6,7 @@ or beside a cue word. Amounts, dates, decimals and parts of longer codes are lef
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from runreel.masking.detectors import network
@@ -18,13 +19,16 @@ _SPACE = " \xa0\u2009\u202f"
 _DASH = "\u2010\u2011\u2012\u2013\u2014\u2212-"
 _GAP = f"[{_SPACE}().{_DASH}]{{0,3}}"
 _BREAK = f"[{_SPACE}.{_DASH}]"
+_SLASHED = re.compile(r"(?<![\w/.-])\d{3}/\d{3}-\d{4}(?![\w/-])")
 _RUN = re.compile(rf"[+(0-9](?:(?:{_GAP}|\+)(?!(?<= )\d[0-9a-f]{{1,3}}:[0-9a-f:])[0-9]){{6,}}+")
 
 CUES = {
     "phone": r"phone|\btel\b|mobile|\bcell\b|\bfax|\bcall(?:ing|ed)?\b|\bdial\b|whatsapp|\bsms\b|reach me"
     r"|\banswer(?:s|ing)? (?:at|on)|messages? (?:to|at|on)|text me|contact (?:me|us|at)"
     r"|\bph[.:]|\bcontact:|landline|hotline|viber|\bdesk\b|my (?:new |old |home |work )?number|my registered"
-    r"|\bring me|reached (?:at|on)"
+    r"|\bring me|reached (?:at|on)|\bc/b\b|\bcallback|\bmob\b|\bsip:|\blvm\b|voicemail|\bcaller.?id"
+    r"|\bani[=:]|(?:in|out)bound (?:from|to)|\bzelle|байланыс|\bконт\.|\bсот\.|\btxt\b|\bcontact\W{1,4}$"
+    r"|(?:new|old|best|home|work|other) (?:number|no\b)|(?:новый|старый|другой) номер"
     r"|мо[йе][а-я]{0,2} номер|для связи|свяжи|связаться|набери|вайбер|вотсап|телеграм|\bсмс|нөмірім"
     r"|сбп|на номер "
     r"|телефон|\bтел[.: ]|моб\.|мобильн|сотов|звон|факс|ватсап|қоңырау|ұялы|хабарлас",
@@ -32,7 +36,11 @@ CUES = {
     r"|карт|переве[дс][а-я]* на|скин[а-я]+ на|оплат[а-я]* с ",
 }
 _CUES = {kind: re.compile(words) for kind, words in CUES.items()}
-_ID = r"\bid|_id|\border|\binvoice|\bticket|\bref|timestamp|заказ\w{0,2}|договор\w{0,2}|заявк\w"
+ANSWER = re.compile(r"[^\d?.]{0,32}[?.]\s{1,4}[^\W\d]{1,16}(?: \d)?: \D{0,48}")
+"""What stands between a word in one speaker's question and the number in the other's answer."""
+# A row in which the number, here a NUL, stands beside an e-mail address.
+_CONTACT_ROW = re.compile(r'@[\w.-]+"? ?[,;|\t] ?"?\0|\0"? ?[,;|\t] ?"?[\w.+-]+@')
+_ID = r"(?<!caller.)(?:\b|_)id|\border|\binvoice|\bticket|\bref|timestamp|заказ\w{0,2}|договор\w{0,2}|заявк\w"
 _QUANTITY = r"amount|balance|limit|total|\bcode|transaction|сумм\w|лимит\w?|баланс\w?|\bкод"
 _LABELS = {  # words that explain the bare digits after them as something else
     kind: re.compile(rf"(?:{words})(?: is| of| no| number)?\W{{0,5}}$")
@@ -103,6 +111,7 @@ FORMS = (
     Form("card", rf"\d{{4}}({_GROUP})\d{{6}}\1\d{{4,5}}", _is_card),
     Form("card", rf"\d{{4}}(?:{_GROUP}\d{{4}}){{3}}|\d{{8}}{_GROUP}\d{{8}}|\d{{12,19}}", _is_card),
     Form("phone", rf"00[17]{_BREAK}\d{{3}}(?:{_GAP}\d){{7}}", _is_punctuated),
+    Form("phone", rf"00[2-9]\d\d?{_BREAK}\d(?:{_GAP}\d){{7,10}}$", _is_punctuated),
     Form("phone", r"\([79]\d\d\) ?\d{7}", bool),
     Form("phone", rf"[78]{_GAP}[13-9]\d\d(?:{_GAP}\d){{7}}", _is_russian),
     Form(
@@ -131,6 +140,7 @@ _PATIENCE = 8
 _UNBROKEN = re.compile(rf"[+(]|[\d.{_DASH}]+")
 
 
+@lru_cache(maxsize=16)  # each form and each detector asks about the same number
 def identity(value: str) -> str:
     """What all spellings of one number share."""
     return split_phone(value)[1]
@@ -140,7 +150,13 @@ def _cued(kind: str, text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 48) : start].lower()
     after = text[end : end + 12].lower().lstrip(" (-")
     line = kind == "phone" and after.startswith(("office", "home", "work"))
-    return bool(line or _CUES[kind].search(before) or _CUES[kind].match(after))
+    if line or _CUES[kind].search(before) or _CUES[kind].match(after):
+        return True
+    bare = kind == "phone" and end - start == LONG and text[start] != "1"  # a timestamp begins with 1
+    if bare and _CONTACT_ROW.search(f"{before}\0{text[end : end + 48]}"):
+        return True
+    turn = text[max(0, start - 120) : start].lower()
+    return ": " in turn and any(ANSWER.fullmatch(turn, cue.end()) for cue in _CUES[kind].finditer(turn))
 
 
 def _classify(text: str, start: int, limit: int, context: Context) -> Hit | None:
@@ -216,7 +232,7 @@ def _at_least(count: int) -> str:
 
 ANY_CUE = (
     "(?i:"
-    + "|".join(CUES.values()).replace(r"|\b", "|")
+    + "|".join(CUES.values()).replace(r"|\b", "|").replace(r"\W{1,4}$", r"\W{1,8}\d")
     + "|msisdn|contact.?number|\\d\\W{1,2}(?:office|home|work))"
 )
 DETECTORS = (
@@ -224,5 +240,9 @@ DETECTORS = (
         find,
         ((_at_least(LONG),), (rf"\+\d(?:{_GAP}\d){{7}}",), (_at_least(7), ANY_CUE)),
         cues=("phone", "card"),
+    ),
+    Detector(
+        lambda text, context: (Hit(*match.span(), "phone") for match in _SLASHED.finditer(text)),
+        ((r"\d/\d{3}-\d{4}",),),
     ),
 )

@@ -18,7 +18,15 @@ _KEYS = (
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram bots
 )
 _KEY = "|".join(_KEYS)
-_PASSWORD = r"(?i:password|passcode|пароль|құпия ?сөз)"
+_PASSWORD = r"(?i:pas+w(?:or|ro|r|o)?d|passcode|п[ао]рол[ья]|құпия ?сөз(?:ім|і)?)"
+_WHOSE = r"(?: (?:от|для|к|в|на|for|to|on)(?: [^\W\d]{1,16}){1,2})?"
+_IS = r"(?: (?:is|was|now|был|теперь|это|такой|у меня)){0,2}(?: [—-]|:)? "
+_WHOSE_BYTES = _WHOSE.replace(r"[^\W\d]{1,16}", r"[^\s\d]+")  # RE2's `\w` is ASCII
+_NO_PASSWORD = r"(?!\d\d?[./]\d\d?[./]\d|\d{4}-\d\d-|https?:|/|\S{1,64}@\S{1,64}\.[a-z]|\d+(?:\.\d+){3})"
+_VERBS = r"\w*(?:ть|ться|те|[ае]но|забыла?|верно|нужно|помню|клиента)\b"
+_UNIT = r"(?i:[$€£₽₸]|руб|р\b|т[ег]|usd|eur|kzt|rub|times|раз)"
+_CODE = r"(?i:cv[vc]2?|pin(?:.?code)?|security code(?: on the back)?|digits on the back"
+_CODE += r"|цифры (?:сзади|на обороте)|пин(?:.?код(?:ым)?)?|свв)"
 
 
 def _detector(trigger: str, pattern: str, flags: int = 0) -> Detector:
@@ -45,7 +53,21 @@ DETECTORS = (
     ),
     _detector(r"(?:[?&]|&amp;)(?:key|sig)=", r"(?:[?&]|&amp;)(?:key|sig)=([\w%+/=-]{16,})", re.ASCII),
     _detector(
-        _PASSWORD + r" (?:is |[—-] )?[!-~]*\d",
-        _PASSWORD + r" (?:is |[—-] )?[\"'«]?((?=[!#-&(-~]{0,40}\d)[!#-&(-\[\]-~]{6,})(?<![.,;)])",
+        rf"{_PASSWORD}{_WHOSE_BYTES}{_IS}«?[!-~]*\d",
+        rf"{_PASSWORD}(?:(?!:){_IS}[\"'«]?|(?= ){_WHOSE}{_IS}[\"'«]?{_NO_PASSWORD})"
+        r"((?=[!#-&(-~]{0,40}\d)[!#-&(-\[\]-~]{6,})(?<![.,;)])",
+    ),
+    _detector(
+        rf"{_CODE}{_WHOSE_BYTES}{_IS}\d{{3}}",
+        rf"\b{_CODE}{_WHOSE}{_IS}(\d{{4}}|\d{{6}}|(?<![Pp][Ii][Nn] )\d{{3}})"
+        rf"(?![\w%]|[.,:/ -]\d{{3}}|[.,:/-]\d| ?{_UNIT})",
+    ),
+    _detector(
+        "(?i:кодовое слово|кодтық сөз)",
+        rf"(?i:кодовое слово|кодтық сөз(?:ім)?){_IS}[\"'«]?(?!{_VERBS})"
+        r"(\w{4,32})(?=[\"'»,.;!]|$|\n| [аи] )",
+    ),
+    _detector(
+        r" (?:-u|--user) [^\s:]+:", r"\bcurl\b[^\n]{0,400}? (?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"'$]+)"
     ),
 )

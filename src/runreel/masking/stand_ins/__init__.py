@@ -4,9 +4,12 @@ A stand-in depends on the key and the normalised value alone, keeps the value's 
 and carries a mark that is recognised without the key. The marks are a stored format: never change one.
 """
 
+from functools import lru_cache
+
 from runreel.masking.stand_ins import addresses, basic, documents, people
 from runreel.masking.stand_ins.basic import DROPPED, EMAIL_DOMAIN, TOKEN, is_number, split_phone
 from runreel.masking.stand_ins.parts import Format, digits_of, luhn
+from runreel.masking.stand_ins.people import shrunk
 
 __all__ = [
     "DROPPED",
@@ -19,6 +22,7 @@ __all__ = [
     "luhn",
     "number_kind",
     "shape",
+    "shrunk",
     "split_phone",
 ]
 
@@ -31,6 +35,7 @@ def format_of(kind: str) -> Format:
     return _FORMATS.get(kind, basic.PSEUDONYM)
 
 
+@lru_cache(maxsize=16)  # each detector asks about the same number
 def number_kind(value: str) -> str:
     """The kind of stand-in that the number `value` is, if any. Phones' marks are too short to go by."""
     digits = digits_of(value)
