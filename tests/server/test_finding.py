@@ -59,3 +59,16 @@ def test_score_inside_a_span_is_listed_filtered_and_measured(client):
     )
     [figures] = [one for axis in client.metrics(app=app).scores.values() for one in axis]
     assert (figures.evaluator, figures.mean) == ("relevance", 0.25)
+
+
+@pytest.mark.parametrize("own", [range(14), range(3), (0, 1, 13), (2, 6, 7, 12)])
+def test_pages_of_a_search_miss_nothing_however_few_of_the_newest_matches_fit_the_filter(client, own):
+    app, word = unique(), unique()
+    for number in range(14):
+        client.send(sample_run(f"{word} {number}", app=app if number in own else "another"))
+    page = client.runs(word, app=app, limit=2)
+    questions = [run.question for run in page.runs]
+    while page.next:
+        page = client.runs(word, app=app, limit=2, cursor=page.next)
+        questions += [run.question for run in page.runs]
+    assert questions == [f"{word} {number}" for number in reversed(own)]

@@ -10,7 +10,7 @@ from runreel.client import RunFilter
 from runreel.masking import Masker
 from runreel.store import clock
 from runreel.store.engine import Engine
-from runreel.store.search import forms, has_words
+from runreel.store.search import forms, with_words
 
 SHORTEST_ID = 6
 TIME = "DateTime64(6, 'UTC')"
@@ -57,6 +57,7 @@ _OF_SCORE = {
     "max_score": "score_values[i] <= {max_score:Float64}",
 }
 ID_BEGINS = "(startsWith(run_id, {id:String}) OR startsWith(trace_id, lower({id:String})))"
+_FOUND = "(started_at, trace_id) IN ({})"
 _ID_MATCHES = f"({ID_BEGINS} OR conversation_id = {{id:String}} OR request_id = {{id:String}})"
 _LOOKS_LIKE_ID = re.compile(rf"(?![A-Za-z]?[a-z]*[g-z][a-z]*$)[!-~]{{{SHORTEST_ID},}}")  # and no plain word
 
@@ -64,6 +65,12 @@ _LOOKS_LIKE_ID = re.compile(rf"(?![A-Za-z]?[a-z]*[g-z][a-z]*$)[!-~]{{{SHORTEST_I
 class Condition(Struct):
     sql: str
     parameters: dict[str, Any]
+    search: str = ""
+    """The query within `sql` that finds the words, if there are any."""
+
+    def with_found(self, test: str, **parameters: Any) -> "Condition":
+        """With `test` in place of the search."""
+        return Condition(self.sql.replace(_FOUND.format(self.search), test), self.parameters | parameters)
 
 
 def condition(
@@ -87,17 +94,18 @@ def condition(
     if wanted.user_id:  # a user's id is often personal, and so is stored masked
         clauses[clauses.index(_OF_RUN["user_id"])] = "has({user_id:Array(String)}, user_id)"
         parameters["user_id"] = forms(wanted.user_id, masker)
-    chosen = []
+    chosen, search = [], ""
     if wanted.source != "all":
         chosen.append("source = {source:String}")
         parameters["source"] = wanted.source
     if query := wanted.q.strip():
-        chosen.append(has_words(engine, forms(query, masker), horizon.texts, parameters))
+        search = with_words(engine, forms(query, masker), horizon.texts, parameters)
+        chosen.append(_FOUND.format(search))
     matches = " AND ".join(chosen) or "1"
     if _LOOKS_LIKE_ID.fullmatch(query):  # a pasted id finds its run whatever its source
         matches = f"({_ID_MATCHES} OR {matches})"
         parameters["id"] = query
-    return Condition(" AND ".join([*clauses, matches]), parameters)
+    return Condition(" AND ".join([*clauses, matches]), parameters, search)
 
 
 def in_utc(time: datetime, zone: tzinfo = UTC) -> datetime:

@@ -24,6 +24,7 @@ _ON_PAGE = (
     f"project = {{project:String}} AND started_at BETWEEN {{oldest:{TIME}}} AND {{newest:{TIME}}} "
     "AND trace_id IN {traces:Array(String)}"
 )
+_AMONG = f"started_at >= {{oldest:{TIME}}} AND trace_id IN {{found:Array(String)}}"
 _PREVIEWS = f"SELECT trace_id, revision, question, answer FROM run_texts WHERE {_ON_PAGE}"
 
 
@@ -32,6 +33,11 @@ class _Preview(Struct):
     revision: int
     question: str
     answer: str
+
+
+class _Key(Struct):
+    started_at: datetime
+    trace_id: str
 
 
 class Named(Struct):
@@ -48,12 +54,31 @@ def page_of(
     after: tuple[datetime, str] | None,
 ) -> list[T]:
     """Rows of `runs`, newest first, that follow the run with the start and the trace id in `after`."""
-    sql, parameters = where.sql, {**where.parameters, "limit": limit}
+    return _newest(engine, row, f"SELECT {columns} FROM runs FINAL WHERE {where.sql}", where, limit, after)
+
+
+def _newest(
+    engine: Engine, row: type[T], sql: str, where: Condition, limit: int, after: tuple[datetime, str] | None
+) -> list[T]:
+    parameters = {**where.parameters, "limit": limit}
     if after:
         sql += f" AND {AFTER}"
         parameters |= {"at": after[0], "after": after[1]}
-    sql = f"SELECT {columns} FROM runs FINAL WHERE {sql} {_NEWEST_FIRST} LIMIT {{limit:UInt32}}"
-    return engine.recall(row, sql, **parameters)
+    return engine.recall(row, f"{sql} {_NEWEST_FIRST} LIMIT {{limit:UInt32}}", **parameters)
+
+
+def _summaries(
+    engine: Engine, where: Condition, limit: int, after: tuple[datetime, str] | None
+) -> list[RunSummary]:
+    """A common word is in most runs, and the newest of them are nearly always enough to fill a page."""
+    if where.search:
+        keys = _newest(engine, _Key, where.search, where, 2 * limit, after)
+        oldest = keys[-1].started_at if keys else clock.EPOCH
+        among = where.with_found(_AMONG, oldest=oldest, found=[key.trace_id for key in keys])
+        page = page_of(engine, RunSummary, _COLUMNS, among, limit, after)
+        if len(keys) < 2 * limit or (len(page) == limit and page[-1].started_at > oldest):
+            return page
+    return page_of(engine, RunSummary, _COLUMNS, where, limit, after)
 
 
 def list_runs(engine: Engine, where: Condition, limit: int, cursor: str | None) -> RunPage:
@@ -62,7 +87,7 @@ def list_runs(engine: Engine, where: Condition, limit: int, cursor: str | None) 
         if not (parts := _CURSOR.fullmatch(cursor)):
             raise RunreelError("The cursor is not one that this server gave. Start again without it.")
         after = clock.EPOCH + int(parts[1]) * clock.MICROSECOND, parts[2]
-    found = page_of(engine, RunSummary, _COLUMNS, where, limit + 1, after)
+    found = _summaries(engine, where, limit + 1, after)
     if not found:
         return RunPage([])
     runs = found[:limit]

@@ -24,12 +24,10 @@ def forms(query: str, masker: Masker) -> list[str]:
     return [query, *masker.search_forms(query)]
 
 
-def has_words(engine: Engine, queries: list[str], readable: str, parameters: dict[str, Any]) -> str:
-    """A condition on `runs`: all the words of any one of `queries` are there. Adds to `parameters`."""
+def with_words(engine: Engine, queries: list[str], readable: str, parameters: dict[str, Any]) -> str:
+    """A query for the keys of the runs with all the words of any one of `queries`. Adds to `parameters`."""
     choices = [wanted for query in queries if (wanted := list(dict.fromkeys(words(query).split())))]
-    if not choices:
-        return "0"
-    if len(choices[0]) > MAX_WORDS:
+    if choices and len(choices[0]) > MAX_WORDS:
         raise RunreelError(f"A search takes at most {MAX_WORDS} different words; this has {len(choices[0])}.")
     every = list(dict.fromkeys(word for wanted in choices for word in wanted))
     longer = _longer_words(engine, [word for word in every if len(word) >= SHORTEST_STEM and word.isalpha()])
@@ -37,10 +35,9 @@ def has_words(engine: Engine, queries: list[str], readable: str, parameters: dic
     for number, word in enumerate(every):
         parameters[f"word{number}"] = [word, *[w for w in longer if w.startswith(word)][:MAX_ENDINGS]]
         tests[word] = f"hasAnyTokens(words, {{word{number}:Array(String)}})"
-    either = " OR ".join(" AND ".join(tests[word] for word in wanted) for wanted in choices)
+    either = " OR ".join(" AND ".join(tests[word] for word in wanted) for wanted in choices) or "0"
     found = f"project = {{project:String}} AND {readable} AND ({either})"
-    texts = f"SELECT started_at, trace_id FROM run_texts WHERE {found}"
-    return f"(started_at, trace_id) IN ({texts})"
+    return f"SELECT started_at, trace_id FROM run_texts WHERE {found}"
 
 
 def _longer_words(engine: Engine, stems: list[str]) -> list[str]:
