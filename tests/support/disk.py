@@ -35,7 +35,11 @@ def _pieces(data):
 
 def wait_until_gone(folder, text):
     """Two looks in a row, since a part can move while the folder is being read."""
-    eventually(lambda: not files_with(folder, text) and not files_with(folder, text))
+    try:
+        eventually(lambda: not files_with(folder, text) and not files_with(folder, text))
+    except AssertionError as error:
+        error.add_note(f"It is still in {files_with(folder, text)}")
+        raise
 
 
 def every_path(folder):
