@@ -59,7 +59,7 @@ _OF_SCORE = {
 ID_BEGINS = "(startsWith(run_id, {id:String}) OR startsWith(trace_id, lower({id:String})))"
 _FOUND = "(started_at, trace_id) IN ({})"
 _ID_MATCHES = f"({ID_BEGINS} OR conversation_id = {{id:String}} OR request_id = {{id:String}})"
-_LOOKS_LIKE_ID = re.compile(rf"(?![A-Za-z]?[a-z]*[g-z][a-z]*$)[!-~]{{{SHORTEST_ID},}}")  # and no plain word
+_LOOKS_LIKE_ID = re.compile(rf"(?![A-Za-z]?[a-f]*[g-z][a-z]*$)[!-~]{{{SHORTEST_ID},}}")  # and no plain word
 
 
 class Condition(Struct):
